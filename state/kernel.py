@@ -1,0 +1,22 @@
+"""The compiler settings that every kernel shares."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reassociation lets sums vectorize. Infinities and NaN keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, cache on disk, and release the GIL while running."""
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function))
+
+
+def step(function: Function) -> Function:
+    """A part of a kernel that allocates nothing, so its array arguments need no reference counting."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(Function, njit(error_model="numpy", fastmath=_FAST_MATH, **options)(function))

@@ -1,0 +1,106 @@
+"""The manifest: the one small, mutable document of a model. It names immutable blobs, which hold the rest."""
+
+from collections import Counter
+
+import msgspec
+from msgspec import Struct, field
+
+from state.errors import CorruptData, TmrwError
+from state.window import Window
+
+FORMAT = 1
+KEPT_VERSIONS = 3
+
+
+class Settings(Struct):
+    """Choices that all learners of a model share."""
+
+    window: Window = Window(2_000_000, "posts")
+    clusters: int = 1000
+    max_cells: int = 40_000_000
+
+
+class Slice(Struct):
+    """Counts of some posts in one bucket of the window."""
+
+    start: int
+    posts: int
+    words: int
+    cells: int
+    blob: str
+
+
+class Version(Struct):
+    """A published snapshot."""
+
+    number: int
+    published: float
+    posts: int
+    commits: int  # It reflects this many commits.
+    vocabulary: int
+    parts: dict[str, str]
+    seconds: dict[str, float] = field(default_factory=dict)  # What each stage of its refresh took.
+
+
+class Lease(Struct):
+    holder: str
+    expires: float
+
+
+class Manifest(Struct, kw_only=True):
+    format: int = FORMAT
+    id: str
+    settings: Settings = field(default_factory=Settings)
+    posts: int = 0
+    tokens: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    positions: dict[str, str] = field(default_factory=dict)  # How far each partition and file has been counted.
+    delay: float = 0.0  # Seconds by which the stream runs behind the wall clock.
+    commits: int = 0
+    slices: list[Slice] = field(default_factory=list)
+    prior: str | None = None  # The starter's counts. They never expire.
+    checkpoint: str | None = None  # All skip-gram rows, as of the commit before the first in `log`.
+    log: list[str] = field(default_factory=list)  # The rows that each later commit changed.
+    versions: list[Version] = field(default_factory=list)  # The last is served.
+    last_number: int = 0
+    lease: Lease | None = None
+
+    @property
+    def current(self) -> Version | None:
+        return self.versions[-1] if self.versions else None
+
+    @property
+    def checkpoint_commits(self) -> int:
+        return self.commits - len(self.log)
+
+    def blobs(self) -> set[str]:
+        parts = (blob for version in self.versions for blob in version.parts.values())
+        names = {self.prior, self.checkpoint, *self.log, *parts, *(part.blob for part in self.slices)}
+        return {name for name in names if name}
+
+    def posts_by_start(self) -> Counter[int]:
+        posts: Counter[int] = Counter()
+        for part in self.slices:
+            posts[part.start] += part.posts
+        return posts
+
+    def expire(self) -> None:
+        horizon = self.settings.window.horizon(self.posts_by_start())
+        self.slices = [part for part in self.slices if part.start > horizon]
+
+    def encode(self) -> bytes:
+        return msgspec.json.encode(self)
+
+    @classmethod
+    def decode(cls, document: bytes) -> "Manifest":
+        try:
+            written = msgspec.json.decode(document, type=_Header).format
+            if written > FORMAT:
+                raise TmrwError(f"the model has format {written}, and this release reads up to {FORMAT}: upgrade tmrw")
+            return msgspec.json.decode(document, type=cls)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise CorruptData(f"the model's manifest is damaged ({error}): restore it from a backup") from error
+
+
+class _Header(Struct):
+    format: int

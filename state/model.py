@@ -1,0 +1,159 @@
+"""A stored model. Every change to it is one atomic swap of its manifest."""
+
+import os
+import secrets
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from state import archive, counts
+from state.archive import Arrays
+from state.counts import Counts
+from state.embeddings import Embeddings
+from state.errors import CorruptData, MissingBlob, Superseded, TmrwError
+from state.manifest import KEPT_VERSIONS, Manifest, Version
+from state.snapshot import Snapshot
+from state.stores import Swap, WordTables, open_store
+
+Result = TypeVar("Result")
+
+
+class Model:
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self.store = open_store(location)
+
+    def exists(self) -> bool:
+        return self.store.read_manifest() is not None
+
+    def manifest(self) -> Manifest:
+        return Manifest.decode(self._document())
+
+    def read(self, blob: str) -> Arrays:
+        try:
+            return archive.unpack(self.store.read(blob))
+        except CorruptData as error:
+            raise CorruptData(f"{blob} in {self.store.location} is damaged ({error}): restore a backup") from error
+
+    def consistently(self, read: Callable[[Manifest], Result]) -> Result:
+        """Read blobs of one manifest, starting again if a writer removes one meanwhile."""
+        while True:
+            manifest = self.manifest()
+            try:
+                return read(manifest)
+            except MissingBlob:
+                if manifest.blobs() <= self.manifest().blobs():
+                    raise
+
+    def snapshot(self) -> Snapshot:
+        """The version that is served."""
+        return self.consistently(lambda manifest: self.snapshot_of(manifest.current))
+
+    def snapshot_of(self, version: Version | None) -> Snapshot:
+        if version is None:
+            raise TmrwError(f"the model at {self.store.location} has no version yet: let tmrw learn read some posts")
+        return Snapshot({part: self.store.read(blob) for part, blob in version.parts.items()}, version)
+
+    def read_counts(self, blob: str) -> Counts:
+        return Counts.from_arrays(self.read(blob))
+
+    def window_counts(self) -> Counts:
+        """All that is committed and has not expired, without the starter's counts."""
+        return self.consistently(lambda manifest: counts.total(self.read_counts(s.blob) for s in manifest.slices))
+
+    def catch_up(self, embeddings: Embeddings, commits: int | None, manifest: Manifest) -> None:
+        """Bring a copy that has seen `commits` commits (None for a new one) level with the manifest."""
+        if commits is None or not manifest.checkpoint_commits <= commits <= manifest.commits:
+            if manifest.checkpoint:
+                embeddings.restore(self.read(manifest.checkpoint))
+            commits = manifest.checkpoint_commits
+        for blob in manifest.log[commits - manifest.checkpoint_commits :]:
+            embeddings.absorb(self.read(blob))
+
+    @contextmanager
+    def change(self) -> Iterator["Change"]:
+        change = Change(self)
+        try:
+            yield change
+        finally:
+            change.discard_unused()
+
+    def update(self, edit: Callable[[Manifest], None]) -> Manifest:
+        """A change that brings no new blobs."""
+        return Change(self).apply(edit)
+
+    def _document(self) -> bytes:
+        document = self.store.read_manifest()
+        if document is None:
+            location = self.store.location
+            raise TmrwError(f"there is no model at {location}: make one with tmrw learn SOURCE --model {location}")
+        return document
+
+
+class Change:
+    """Blobs staged for one swap. No reader sees any of them before it, and every reader sees all of them after."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._store = model, model.store
+        self._unused: set[str] = set()
+        self._words: Mapping[str, str] = {}
+
+    def stage(self, kind: str, content: Arrays | bytes) -> str:
+        name = f"{kind}-{secrets.token_hex(8)}"
+        self._store.stage(name, content if isinstance(content, bytes) else archive.pack(content))
+        self._unused.add(name)
+        return name
+
+    def stage_words(self, tables: WordTables) -> None:
+        self._words = self._store.stage_words(tables)
+        self._unused.update(self._words.values())
+
+    def stage_version(self, snapshot: Snapshot, posts: int, commits: int) -> Version:
+        parts = {part: self.stage(part, blob) for part, blob in snapshot.parts.items()}
+        return Version(0, time.time(), posts, commits, len(snapshot.counts.keys), parts)
+
+    def create(self, manifest: Manifest) -> bool:
+        """False if there is a model already."""
+        return self._swap(None, set(), manifest)
+
+    def apply(self, edit: Callable[[Manifest], None]) -> Manifest:
+        """Edit the latest manifest and swap it in, again if another writer came between. `edit` may raise."""
+        while True:
+            document = self._model._document()
+            manifest = Manifest.decode(document)
+            before = manifest.blobs()
+            edit(manifest)
+            if manifest.encode() == document or self._swap(document, before, manifest):
+                return manifest
+
+    def publish(
+        self, version: Version, replaces: Version | None, edit: Callable[[Manifest], None] | None = None
+    ) -> Manifest:
+        """Serve `version`, unless another has been published since `replaces`. This fences a stale refresher."""
+
+        def add_version(manifest: Manifest) -> None:
+            if manifest.current and manifest.current.parts == version.parts:
+                return  # The swap went through, and only its answer was lost.
+            if manifest.current != replaces:
+                raise Superseded("another version was published first")
+            if edit:
+                edit(manifest)
+            version.number = manifest.last_number = manifest.last_number + 1
+            manifest.versions = [*manifest.versions, version][-KEPT_VERSIONS:]
+
+        return self.apply(add_version)
+
+    def discard_unused(self) -> None:
+        with suppress(TmrwError):  # What cannot be removed now is cleared away later.
+            self._store.discard(self._unused)
+
+    def _swap(self, document: bytes | None, before: set[str], manifest: Manifest) -> bool:
+        after = manifest.blobs()
+        number = manifest.current.number if manifest.current else 0
+        # If the store fails now, the swap may have happened, so its blobs must not be discarded.
+        at_stake = self._unused & after
+        self._unused -= at_stake
+        if self._store.swap(Swap(document, manifest.encode(), after - before, before - after, number, self._words)):
+            return True
+        self._unused |= at_stake - Manifest.decode(self._model._document()).blobs()
+        return False

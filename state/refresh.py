@@ -1,0 +1,118 @@
+"""A refresh: from what learners have committed to a new snapshot. It keeps no state of its own."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from state import brown, counts, ppmi, svd
+from state.counts import Counts
+from state.embeddings import Embeddings
+from state.errors import Superseded
+from state.manifest import Manifest, Slice
+from state.model import Model
+from state.snapshot import MAX_VOCABULARY, MIN_COUNT, Snapshot
+from state.vectors import Vectors
+
+_CELLS_PER_WORD = 12  # The cap on words, as a share of the cap on cells.
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+
+    @contextmanager
+    def __call__(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.seconds[stage] = round(time.perf_counter() - started, 3)
+
+
+def compact(model: Model, manifest: Manifest) -> tuple[Counts, np.ndarray]:
+    """Join each bucket's slices, and fold the log into the checkpoint, so that the store stays bounded.
+
+    Returns the counts of the vocabulary, prior included, and its skip-gram vectors.
+    """
+    vocabulary = counts.total(_buckets(model, manifest)).most_frequent(MAX_VOCABULARY, MIN_COUNT)
+    embeddings = Embeddings()
+    model.catch_up(embeddings, None, manifest)
+    if manifest.log:
+        with model.change() as change:
+            checkpoint = change.stage("checkpoint", embeddings.checkpoint())
+
+            def fold(latest: Manifest) -> None:
+                if latest.log[: len(manifest.log)] != manifest.log:
+                    raise Superseded("another refresher folded the log first")
+                latest.checkpoint, latest.log = checkpoint, latest.log[len(manifest.log) :]
+
+            change.apply(fold)
+    return vocabulary, embeddings.vectors(vocabulary.keys)
+
+
+def _buckets(model: Model, manifest: Manifest) -> Iterator[Counts]:
+    if manifest.prior:
+        yield model.read_counts(manifest.prior)
+    buckets: defaultdict[int, list[Slice]] = defaultdict(list)
+    for part in manifest.slices:
+        buckets[part.start].append(part)
+    max_cells = manifest.settings.max_cells
+    cell_limit = _fair_share([sum(part.cells for part in parts) for parts in buckets.values()], max_cells)
+    word_limit = _fair_share(
+        [sum(part.words for part in parts) for parts in buckets.values()], max_cells // _CELLS_PER_WORD
+    )
+    for parts in buckets.values():
+        joined = counts.total(model.read_counts(part.blob) for part in parts)
+        bucket = _pruned(joined, word_limit, cell_limit)
+        if len(parts) > 1 or bucket is not joined:
+            _replace(model, parts, bucket)
+        yield bucket
+
+
+def _fair_share(sizes: list[int], budget: int) -> int:
+    """The highest limit on one size that keeps their sum within the budget."""
+    for smaller, size in enumerate(sorted(sizes)):
+        share = budget // (len(sizes) - smaller)
+        if size > share:
+            return share
+        budget -= size
+    return max(sizes, default=0)
+
+
+def _pruned(bucket: Counts, words: int, cells: int) -> Counts:
+    if len(bucket.keys) > words:
+        bucket = bucket.select(np.sort(np.argsort(-bucket.frequency, kind="stable")[:words]))
+    if bucket.cells > cells:
+        values = np.concatenate([bucket.near.data, bucket.far.data])
+        bucket = bucket.without_pairs_below(np.partition(values, -cells - 1)[-cells - 1] + 1)
+    return bucket
+
+
+def _replace(model: Model, parts: list[Slice], bucket: Counts) -> None:
+    with model.change() as change:
+        blob = change.stage("slice", bucket.to_arrays())
+        joined = Slice(parts[0].start, sum(part.posts for part in parts), len(bucket.keys), bucket.cells, blob)
+
+        def join(latest: Manifest) -> None:
+            if all(part in latest.slices for part in parts):  # Otherwise they have expired meanwhile.
+                latest.slices = [*(part for part in latest.slices if part not in parts), joined]
+
+        change.apply(join)
+
+
+def analyse(
+    vocabulary: Counts, classes: int, previous: Snapshot | None, timed: Stopwatch
+) -> tuple[brown.Clusters, Vectors]:
+    """Brown clusters and the SVD, both started from the previous snapshot."""
+    earlier_classes = earlier_vectors = None
+    if previous:
+        earlier = previous.counts.index.find(vocabulary.keys)
+        earlier_classes = np.where(earlier >= 0, previous.clusters.classes[earlier], -1)
+        earlier_vectors = previous.svd[earlier]
+        earlier_vectors[earlier < 0] = 0
+    with timed("brown"):
+        clusters = brown.cluster(vocabulary.near, classes, earlier_classes)
+    with timed("svd"):
+        decomposition = svd.decompose(ppmi.ppmi(ppmi.context_counts(vocabulary)), earlier_vectors)
+    return clusters, Vectors.of(decomposition.vectors)
