@@ -20,3 +20,8 @@ def step(function: Function) -> Function:
     """A part of a kernel that allocates nothing, so its array arguments need no reference counting."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
     return cast(Function, njit(error_model="numpy", fastmath=_FAST_MATH, **options)(function))
+
+
+def view(function: Function) -> Function:
+    """A step that returns part of an array. It is pasted into its caller, which does any reference counting."""
+    return cast(Function, njit(inline="always")(function))

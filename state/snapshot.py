@@ -96,12 +96,9 @@ class Snapshot:
             norms = np.sqrt(self.ppmi.power(2).sum(axis=1)) + 1e-12
             return self.ppmi @ self.ppmi[[word_id]].toarray()[0] / norms / norms[word_id]
         if by == "brown":
-            path = self.path(word_id)
-            shared = [
-                sum(other.startswith(path[:bits]) for bits in range(1, len(path) + 1)) for other in self.clusters.paths
-            ]
-            return (np.array(shared) / len(path))[self.clusters.classes]
-        return {"skipgram": lambda: self.skipgram, "svd": lambda: self.svd}[by]().cosines(word_id)
+            classes = self.clusters.classes
+            return self.clusters.kinship[classes[word_id], classes]
+        return (self.svd if by == "svd" else self.skipgram).cosines(word_id)
 
     def vector_entries(self) -> Iterator[tuple[str, bytes]]:
         """Each word with its skip-gram vector as little-endian float32."""

@@ -3,7 +3,9 @@
 Exchange sweeps find the classes, starting from the last ones. Brown's greedy merges then join them into a tree.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -21,6 +23,18 @@ _ENOUGH_BITS = 0.004  # A sweep that gains less is the last.
 class Clusters:
     classes: np.ndarray  # Each word's class.
     paths: list[str]  # Each class's bit string.
+
+    @cached_property
+    def kinship(self) -> np.ndarray:
+        """For classes a and b, the share of a's path that b's path has too."""
+        shared = np.zeros((len(self.paths), len(self.paths)), np.float32)
+        below = defaultdict(list)
+        for index, path in enumerate(self.paths):
+            for bits in range(1, len(path) + 1):
+                below[path[:bits]].append(index)
+        for classes in below.values():
+            shared[np.ix_(classes, classes)] += 1
+        return shared / shared.diagonal()[:, None]
 
 
 def cluster(bigrams: csr_array, size: int, start: np.ndarray | None = None) -> Clusters:

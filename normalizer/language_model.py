@@ -1,0 +1,103 @@
+"""How well a word suits its neighbours: the stream's pair counts, smoothed by its Brown classes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from state.brown import class_pairs
+from state.kernel import kernel, step
+from state.snapshot import Snapshot
+
+Table = tuple[np.ndarray, np.ndarray, np.ndarray]  # CSR starts, columns and counts.
+
+_CLASS_WEIGHT = 2.0  # Imagined pairs that pull a class's lift towards 1,
+_WORD_WEIGHT = 0.6  # and that pull a word's lift towards its class's.
+_MAX_CONTEXTS = 250  # On each side, the commonest first.
+
+
+class LanguageModel(NamedTuple):
+    near: Table
+    far: Table
+    shares: np.ndarray  # Each word's count over the square root of the total, so two multiply to a pair's expectation.
+    classes: np.ndarray
+    class_lifts: np.ndarray
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "LanguageModel":
+        counts, classes = snapshot.counts, snapshot.clusters.classes
+        shares = counts.frequency / np.sqrt(max(counts.frequency.sum(), 1))
+        size = len(snapshot.clusters.paths)
+        class_shares = np.bincount(classes, shares, size)
+        lifts = (class_pairs(counts.near, classes, size) + _CLASS_WEIGHT) / (np.outer(class_shares, class_shares) + _CLASS_WEIGHT)
+        return cls(table_of(counts.near), table_of(counts.far), shares.astype(np.float32), classes, lifts.astype(np.float32))
+
+
+def table_of(counts: csr_array) -> Table:
+    return counts.indptr.astype(np.int32, copy=False), counts.indices.astype(np.int32, copy=False), counts.data
+
+
+@step
+def pair_count(table: Table, left: int, right: int) -> int:
+    starts, columns, counts = table
+    low, size = np.int64(starts[left]), np.int64(min(starts[left + 1] - starts[left], right + 1))
+    if size == 0:
+        return 0
+    while size > 1:
+        half = size >> 1
+        low += half * (columns[np.uint64(low + half)] <= right)
+        size -= half
+    return counts[low] if columns[low] == right else 0
+
+
+@step
+def _lift(model: LanguageModel, left: int, right: int, count: float) -> float:
+    by_class = model.class_lifts[model.classes[left], model.classes[right]]
+    expected = model.shares[left] * model.shares[right] * by_class
+    return np.log(np.float32(by_class * (count + _WORD_WEIGHT) / (expected + _WORD_WEIGHT)))
+
+
+@step
+def near_lift(model: LanguageModel, left: int, right: int) -> float:
+    """log P(right | left) / P(right). Zero if either word is outside the vocabulary (-1)."""
+    return _lift(model, left, right, pair_count(model.near, left, right)) if left >= 0 and right >= 0 else 0.0
+
+
+@step
+def far_lift(model: LanguageModel, left: int, right: int) -> float:
+    """The same, with one word between."""
+    if left < 0 or right < 0:
+        return 0.0
+    return np.log((pair_count(model.far, left, right) + 1.5) / (model.shares[left] * model.shares[right] + 1.5))
+
+
+@kernel
+def near_lifts(model: LanguageModel, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
+    lifts = np.empty(len(lefts), np.float32)
+    for i in range(len(lefts)):
+        lifts[i] = near_lift(model, lefts[i], rights[i])
+    return lifts
+
+
+@kernel
+def context_fits(model: LanguageModel, before: Table, words: np.ndarray, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
+    """The mean lift, to the left and to the right, of a phrase put in each place where a word was used.
+
+    A word put in its own places is scored with that one use left out, so it competes fairly with the others.
+    """
+    fits = np.zeros((len(words), 2), np.float32)
+    for i in range(len(words)):
+        word = words[i]
+        for side in range(2):
+            stand_in = lasts[i] if side else firsts[i]
+            if word < 0 or stand_in < 0:
+                continue
+            starts, columns, counts = model.near if side else before
+            total, uses = 0.0, 0
+            for cell in range(starts[word], min(starts[word + 1], starts[word] + _MAX_CONTEXTS)):
+                other = columns[cell]
+                count = counts[cell] - 1 if stand_in == word else pair_count(model.near if side else before, stand_in, other)
+                total += counts[cell] * (_lift(model, stand_in, other, count) if side else _lift(model, other, stand_in, count))
+                uses += counts[cell]
+            fits[i, side] = total / max(uses, 1)
+    return fits

@@ -1,0 +1,81 @@
+"""The lexicon: each word's shortlist of standard forms, ranked once so that a query has only the context to score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from normalizer.dictionary import Dictionary
+from normalizer.forest import Columns, Forest, probability
+from normalizer.word_features import Describer, Evidence
+from state import archive
+from state.archive import Arrays
+from state.tokenizer import NUMBER, WORD, tokenize
+
+SHORTLIST = 3
+WORD_START = -3.0  # The log odds that the word forest's sum is added to.
+_MIN_PROBABILITY = 0.004
+_CHUNK = 10_000
+# What a shortlist keeps of the evidence, for the context's ranker and for people to read.
+_KEPT = (
+    *("length", "digits", "count", "titled", "shouted", "tier", "name_tier", "foreign", "general", "longest_run"),
+    *("seen", "labelled", "labelled_share", "listed_as", "spaces", "channel", "distance", "letter_distance"),
+    *("skipgram", "svd", "brown", "fit_gain", "frequency_gain"),
+)
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """One row for each variant and standard form. A variant's rows are adjacent, the likeliest first."""
+
+    variants: list[str]
+    forms: list[str]
+    columns: dict[str, np.ndarray]
+
+    def to_arrays(self) -> Arrays:
+        columns = {name: column.astype(np.float16) for name, column in self.columns.items()}
+        return {"variants": archive.from_lines(self.variants), "forms": archive.from_lines(self.forms), **archive.nest("column", columns)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Lexicon":
+        columns = {name: column.astype(np.float32) for name, column in archive.section("column", arrays).items()}
+        return cls(archive.to_lines(arrays["variants"]), archive.to_lines(arrays["forms"]), columns)
+
+
+def open_to_change(words: Sequence[str], dictionary: Dictionary) -> list[str]:
+    """The words worth ranking: single tokens that are labelled as variants, or that could be one."""
+    tokens, ids, facts = tokenize(words), dictionary.find(words), dictionary.facts
+    kinds = np.where(np.diff(tokens.offsets) == 1, np.append(tokens.kinds, 0)[tokens.offsets[:-1]], -1)
+    lengths = np.diff(tokens.characters.offsets)
+    is_labelled = (facts["seen"] + facts["listed"] > facts["kept"] + facts["listed_kept"])[ids]
+    is_settled = (facts["tier"][ids] <= 50) & (lengths > 4)
+    is_plain = np.array([word.replace("'", "").isalnum() and (word.isascii() or not dictionary.is_english) for word in words], bool)
+    chosen = np.isin(kinds, (WORD, NUMBER)) & is_labelled | (kinds == WORD) & is_plain & ~is_settled
+    return [word for word, is_chosen in zip(words, chosen.tolist(), strict=True) if is_chosen]
+
+
+def mine(words: Sequence[str], describer: Describer, forest: Forest) -> Lexicon:
+    words = open_to_change(words, describer.dictionary)
+    parts = []
+    for start in range(0, max(len(words), 1), _CHUNK):
+        chunk = words[start : start + _CHUNK]
+        evidence = describer.describe(chunk)
+        parts.append(shortlist(chunk, evidence, forest))
+    columns = {name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns}
+    return Lexicon([word for part in parts for word in part.variants], [form for part in parts for form in part.forms], columns)
+
+
+def shortlist(words: Sequence[str], evidence: Evidence, forest: Forest) -> Lexicon:
+    log_odds = np.maximum(WORD_START + forest.log_odds(evidence.columns), _twin_log_odds(evidence.columns))
+    order = np.lexsort((-log_odds, evidence.word))
+    ranks = np.arange(len(order)) - np.searchsorted(evidence.word, evidence.word)
+    chances = probability(log_odds)
+    rows = order[(ranks < SHORTLIST) & (chances[order] >= _MIN_PROBABILITY)]
+    columns = {name: evidence.columns[name][rows].astype(np.float32) for name in _KEPT}
+    columns["log_odds"] = log_odds[rows].astype(np.float32)
+    columns["rivals"] = (np.bincount(evidence.word, chances)[evidence.word] - chances)[rows].astype(np.float32)
+    return Lexicon([words[i] for i in evidence.word[rows].tolist()], [evidence.forms[row] for row in rows.tolist()], columns)
+
+
+def _twin_log_odds(columns: Columns) -> np.ndarray:
+    return np.full(len(columns["count"]), -np.inf)

@@ -1,0 +1,33 @@
+"""Completes a snapshot with a ranker and its lexicon, and publishes it."""
+
+import msgspec
+
+from normalizer import lexicon, never_write
+from normalizer.language_model import LanguageModel
+from normalizer.lexicon import Lexicon
+from normalizer.ranker import Ranker
+from normalizer.variants import variants_by_standard
+from state import archive
+from state.model import Change
+from state.snapshot import Snapshot
+
+
+def add_lexicon(snapshot: Snapshot, ranker: Ranker, level: int = 1) -> None:
+    """Rank every word of the vocabulary, and every labelled variant."""
+    ranker = ranker.suited_to(snapshot)
+    describer = ranker.describer(snapshot, LanguageModel.of(snapshot))
+    dictionary = describer.dictionary
+    words = [*snapshot.counts.words, *dictionary.words[sorted({i for i in dictionary.pair_variants if i >= dictionary.vocabulary})]]
+    snapshot.parts["lexicon"] = archive.pack(lexicon.mine(words, describer, ranker.word_forest).to_arrays(), level)
+    snapshot.parts["ranker"] = archive.pack(ranker.to_arrays(), level)
+
+
+def stage_words(change: Change, snapshot: Snapshot) -> None:
+    """Lay out the tables in which any Redis client can look a word up."""
+    variants = variants_by_standard(snapshot, Lexicon.from_arrays(snapshot.part("lexicon")), never_write.built_in())
+    tables = {
+        "vectors": snapshot.vector_entries(),
+        "clusters": snapshot.path_entries(),
+        "variants": ((word, msgspec.json.encode(spellings)) for word, spellings in variants.items()),
+    }
+    change.stage_words(tables)

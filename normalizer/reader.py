@@ -1,0 +1,42 @@
+"""Reads a batch of posts into options: each token's candidates, with all the evidence for them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from normalizer import context, languages
+from normalizer.forest import probability
+from normalizer.language_model import LanguageModel
+from normalizer.shortlists import Shortlists
+from state.snapshot import Snapshot
+from state.tokenizer import EDGE, Tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    passage: context.Passage
+    token: np.ndarray  # One row for each option, in order of token.
+    forms: np.ndarray
+    columns: dict[str, np.ndarray]
+
+
+class Reader:
+    def __init__(self, snapshot: Snapshot, model: LanguageModel, shortlists: Shortlists, is_english: bool) -> None:
+        self._model, self._shortlists, self._is_english = model, shortlists, is_english
+        edge = snapshot.find(EDGE)
+        self.edge = -1 if edge is None else edge
+
+    def read(self, tokens: Tokens) -> Reading:
+        found = self._shortlists.find(tokens)
+        columns = found.columns
+        if self._is_english:
+            is_known_variant = np.zeros(len(tokens.keys), bool)
+            is_known_variant[found.token[columns["labelled"] + columns["listed_as"] > 0]] = True
+            foreignness = languages.foreignness(tokens, is_known_variant)
+        else:
+            foreignness = np.zeros(len(tokens.offsets) - 1, np.float32)
+        passage = context.Passage(tokens.offsets, tokens.kinds, tokens.cases, found.vocabulary_ids, foreignness)
+        options = context.Options(found.token, found.ends[0], found.ends[1], probability(columns["log_odds"]))
+        rows = np.empty((len(found.token), len(context.FEATURES)), np.float32)
+        context.describe(self._model, self.edge, passage, options, rows.view(context.ROW).reshape(-1))
+        return Reading(passage, found.token, found.forms, columns | dict(zip(context.FEATURES, rows.T, strict=True)))

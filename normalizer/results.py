@@ -1,0 +1,39 @@
+"""What the normalizer returns."""
+
+from msgspec import Struct
+
+
+class Alternative(Struct, gc=False):
+    replacement: str
+    confidence: float
+
+
+class Edit(Struct, omit_defaults=True, gc=False):
+    """`start` and `end` count code points of the text as it was given."""
+
+    start: int
+    end: int
+    original: str
+    replacement: str
+    confidence: float
+    alternatives: tuple[Alternative, ...] = ()
+
+
+class Result(Struct, gc=False):
+    text: str
+    edits: list[Edit]
+    model_version: int
+
+
+class Variant(Struct, gc=False):
+    """A spelling of a standard word, with the evidence for it."""
+
+    variant: str
+    standard: str
+    confidence: float  # That a use of the variant means the standard word, before its context is read.
+    count: int
+    labelled: bool  # False for one that was mined from the stream.
+    skipgram: float  # Cosines.
+    svd: float
+    same_cluster: bool
+    edit_distance: int

@@ -1,0 +1,39 @@
+"""The lexicon as people read it: each standard word with the spellings that usually mean it."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from normalizer.forest import probability
+from normalizer.lexicon import Lexicon
+from normalizer.never_write import NeverWrite
+from normalizer.results import Variant
+from state.keys import keys_of
+from state.snapshot import Snapshot
+
+MIN_CONFIDENCE = 0.4
+
+
+def variants_by_standard(snapshot: Snapshot, lexicon: Lexicon, never_write: NeverWrite) -> dict[str, list[Variant]]:
+    """The commonest variant of each word comes first."""
+    confidence = probability(lexicon.columns["log_odds"])
+    rows = np.flatnonzero(confidence >= MIN_CONFIDENCE)
+    ids = snapshot.counts.index.find(keys_of([lexicon.variants[row] for row in rows]))
+    uses = np.append(snapshot.counts.frequency, 0)[ids]
+    found: defaultdict[str, list[Variant]] = defaultdict(list)
+    column = {name: values.tolist() for name, values in lexicon.columns.items()}
+    for count, row in sorted(zip(uses.tolist(), rows.tolist(), strict=True), key=lambda pair: -pair[0]):
+        if lexicon.forms[row] not in never_write:
+            variant = Variant(
+                variant=lexicon.variants[row],
+                standard=lexicon.forms[row],
+                confidence=round(float(confidence[row]), 3),
+                count=count,
+                labelled=column["labelled"][row] + column["listed_as"][row] > 0,
+                skipgram=round(column["skipgram"][row], 2),
+                svd=round(column["svd"][row], 2),
+                same_cluster=column["brown"][row] == 1,
+                edit_distance=int(column["distance"][row]),
+            )
+            found[variant.standard].append(variant)
+    return dict(found)
