@@ -44,7 +44,9 @@ class _Index(NamedTuple):
 class Proposer:
     def __init__(self, dictionary: Dictionary, costs: np.ndarray) -> None:
         self._dictionary, self._costs = dictionary, costs
-        share = (dictionary.pair_uses.sum(1) + 0.01) / (dictionary.facts["seen"] + dictionary.facts["listed"])[dictionary.pair_variants]
+        share = (dictionary.pair_uses.sum(1) + 0.01) / (dictionary.facts["seen"] + dictionary.facts["listed"])[
+            dictionary.pair_variants
+        ]
         own = np.flatnonzero(dictionary.is_standard)
         standards = np.append(own, dictionary.pair_standards[share > 0.5]).astype(np.int32)
         spelled = np.append(own, dictionary.pair_variants[share > 0.5])
@@ -57,7 +59,9 @@ class Proposer:
 
     def propose(self, ids: np.ndarray, forms: Forms) -> Candidates:
         dictionary = self._dictionary
-        labelled = np.stack([np.searchsorted(dictionary.pair_variants, ids, side) for side in ("left", "right")], axis=1)  # type: ignore[call-overload]
+        labelled = np.stack(
+            [np.searchsorted(dictionary.pair_variants, ids, side) for side in ("left", "right")], axis=1
+        )  # type: ignore[call-overload]
         entries = (dictionary.index.table, dictionary.is_standard, dictionary.popularity.astype(np.float32, copy=False))
         labels = (labelled, dictionary.pair_standards)
         rows, alias_costs = _propose(forms, ids, self._index, entries, labels, self._by_meaning(ids), self._costs)
@@ -199,7 +203,15 @@ def _best_split(written: np.ndarray, entries: tuple[np.ndarray, np.ndarray, np.n
 
 
 @kernel
-def _propose(forms: Forms, ids: np.ndarray, index: _Index, entries: tuple[np.ndarray, np.ndarray, np.ndarray], labels: tuple[np.ndarray, np.ndarray], by_meaning: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _propose(
+    forms: Forms,
+    ids: np.ndarray,
+    index: _Index,
+    entries: tuple[np.ndarray, np.ndarray, np.ndarray],
+    labels: tuple[np.ndarray, np.ndarray],
+    by_meaning: np.ndarray,
+    costs: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
     spans, label_standards = labels
     popularity, most = entries[2], 0
     for word in range(len(ids)):
@@ -207,7 +219,11 @@ def _propose(forms: Forms, ids: np.ndarray, index: _Index, entries: tuple[np.nda
     rows, alias_costs, count = np.empty((most, 4), np.int32), np.empty(most, np.float32), 0
     keys, table = np.empty(_MAX_KEYS, np.int64), np.empty(table_shape(), np.float32)
     tried = np.empty(_MAX_KEYS * _BUCKET, np.int32)
-    tried_costs, scores, best = np.empty(len(tried), np.float32), np.empty(BY_SPELLING, np.float32), np.empty(BY_SPELLING, np.int32)
+    tried_costs, scores, best = (
+        np.empty(len(tried), np.float32),
+        np.empty(BY_SPELLING, np.float32),
+        np.empty(BY_SPELLING, np.int32),
+    )
     last_tried_for = np.full(len(index.standards), -1, np.int32)
     for word in range(len(ids)):
         written, first, attempts = form(forms, word, WRITTEN), count, 0
@@ -245,6 +261,10 @@ def _propose(forms: Forms, ids: np.ndarray, index: _Index, entries: tuple[np.nda
         for row in range(first, count):
             alias_costs[row] = _FAR
             for attempt in range(attempts):
-                if index.is_alias[tried[attempt]] and index.standards[tried[attempt]] == rows[row, 1] and rows[row, 2] < 0:
+                if (
+                    index.is_alias[tried[attempt]]
+                    and index.standards[tried[attempt]] == rows[row, 1]
+                    and rows[row, 2] < 0
+                ):
                     alias_costs[row] = min(alias_costs[row], tried_costs[attempt])
     return rows[:count], alias_costs[:count]

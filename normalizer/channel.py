@@ -124,7 +124,9 @@ def learn_costs(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
     return costs
 
 
-def _smoothed(edits: np.ndarray, chances: np.ndarray, prior: np.ndarray, pooled: tuple[int, ...], weight: int) -> np.ndarray:
+def _smoothed(
+    edits: np.ndarray, chances: np.ndarray, prior: np.ndarray, pooled: tuple[int, ...], weight: int
+) -> np.ndarray:
     return (edits.sum(pooled, keepdims=True) + weight * prior) / (chances.sum(pooled, keepdims=True) + weight)
 
 

@@ -66,8 +66,14 @@ def describe(model: LanguageModel, edge: int, passage: Passage, options: Options
         while option < len(rows) and options.token[option] < end:
             row, token = rows[option], options.token[option]
             own, first, last = passage.ids[token], options.first[option], options.last[option]
-            left, far_left = _neighbour(as_left, token - 1, start, end, edge), _neighbour(as_left, token - 2, start, end, edge)
-            right, far_right = _neighbour(as_right, token + 1, start, end, edge), _neighbour(as_right, token + 2, start, end, edge)
+            left, far_left = (
+                _neighbour(as_left, token - 1, start, end, edge),
+                _neighbour(as_left, token - 2, start, end, edge),
+            )
+            right, far_right = (
+                _neighbour(as_right, token + 1, start, end, edge),
+                _neighbour(as_right, token + 2, start, end, edge),
+            )
             # One word alone is a look-up, not a sentence, so its edges say nothing.
             row.alone = end - start == 1
             if row.alone:
@@ -81,7 +87,9 @@ def describe(model: LanguageModel, edge: int, passage: Passage, options: Options
 
             row.case, row.opens = passage.cases[token] & CASE_MASK, passage.cases[token] >= OPENS_SENTENCE
             has_left, has_right = token > start, token + 1 < end
-            row.titled_beside = (has_left and passage.cases[token - 1] == TITLE) + (has_right and passage.cases[token + 1] == TITLE)
+            row.titled_beside = (has_left and passage.cases[token - 1] == TITLE) + (
+                has_right and passage.cases[token + 1] == TITLE
+            )
             row.left_kind = passage.kinds[token - 1] if has_left else _NO_TOKEN
             row.right_kind = passage.kinds[token + 1] if has_right else _NO_TOKEN
             row.words, row.foreignness = words, passage.foreignness[post]

@@ -27,7 +27,9 @@ class Dictionary:
     Frequencies are Zipf values: log10 of uses per billion words.
     """
 
-    def __init__(self, snapshot: Snapshot, model: LanguageModel, labelled: Pairs, listed: Pairs, is_english: bool) -> None:
+    def __init__(
+        self, snapshot: Snapshot, model: LanguageModel, labelled: Pairs, listed: Pairs, is_english: bool
+    ) -> None:
         self.snapshot, self.model, self.is_english = snapshot, model, is_english
         self.digit_sounds = english.DIGIT_SOUNDS if is_english else {}
         counts = snapshot.counts
@@ -35,11 +37,15 @@ class Dictionary:
         self.index, self.words = KeyIndex(counts.keys), counts.words
         self.word_list_ids = self._add(english.word_list().words, english.word_list().keys) if is_english else None
         pairs = sorted(labelled.keys() | listed.keys())
-        variants, standards = (self._add(side, keys_of(side)) for side in ([p[0] for p in pairs], [p[1] for p in pairs]))
+        variants, standards = (
+            self._add(side, keys_of(side)) for side in ([p[0] for p in pairs], [p[1] for p in pairs])
+        )
         uses = np.array([(labelled[pair], listed[pair]) for pair in pairs], np.float32).reshape(-1, 2)
         changed = variants != standards
         order = np.lexsort((standards[changed], variants[changed]))
-        self.pair_variants, self.pair_standards, self.pair_uses = (column[changed][order] for column in (variants, standards, uses))
+        self.pair_variants, self.pair_standards, self.pair_uses = (
+            column[changed][order] for column in (variants, standards, uses)
+        )
 
         self.facts = {name: np.zeros(len(self.words) + 1, np.float32) for name in _FACTS}
         self._note_stream(counts.usage)
@@ -71,13 +77,17 @@ class Dictionary:
         else:
             standard = (facts["chosen"] > 0) | (facts["count"] >= np.log1p(10))
         ids = np.flatnonzero(standard)
-        standard[ids] = [word.replace("'", "").isalpha() and (len(word) > 1 or word in "ai") for word in self.words[ids]]
+        standard[ids] = [
+            word.replace("'", "").isalpha() and (len(word) > 1 or word in "ai") for word in self.words[ids]
+        ]
         standard[self.pair_standards] = True
         return standard
 
     @cached_property
     def popularity(self) -> np.ndarray:
-        return np.maximum(np.maximum(self.facts["frequency"], self.facts["general"] - 0.3), 2 + np.log10(1 + self.facts["chosen"]))
+        return np.maximum(
+            np.maximum(self.facts["frequency"], self.facts["general"] - 0.3), 2 + np.log10(1 + self.facts["chosen"])
+        )
 
     @cached_property
     def ends(self) -> np.ndarray:

@@ -44,7 +44,12 @@ def score(gold: Sequence[Post], predicted: Sequence[Sequence[str]]) -> Scores:
     needed = sum(label not in (token, "") for token, label, _ in rows)
     errors_before = sum(token != label for token, label, _ in rows)
     errors_after = sum(form != label for _, label, form in rows)
-    ratios = ((correct, changed), (correct, needed), (2 * correct, changed + needed), (errors_before - errors_after, errors_before))
+    ratios = (
+        (correct, changed),
+        (correct, needed),
+        (2 * correct, changed + needed),
+        (errors_before - errors_after, errors_before),
+    )
     precision, recall, f1, err = (round(100 * part / max(whole, 1), 2) for part, whole in ratios)
     return Scores(precision, recall, f1, err, len(rows))
 

@@ -28,20 +28,36 @@ class Forest:
         return _predict(rows, self.splits, self.thresholds, self.leaves)
 
     @classmethod
-    def fit(cls, columns: Columns, targets: np.ndarray, weights: np.ndarray, start: np.ndarray, options: dict[str, Any], rising: Mapping[str, int]) -> "Forest":
+    def fit(
+        cls,
+        columns: Columns,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        start: np.ndarray,
+        options: dict[str, Any],
+        rising: Mapping[str, int],
+    ) -> "Forest":
         """The forest's log odds are to be added to `start`. `rising` gives features a fixed direction, 1 or -1."""
         import lightgbm  # Only training pays for this import.
 
         features = list(columns)
         rows = np.array([columns[name] for name in features], np.float32).T
-        fixed = {"objective": "cross_entropy", "verbosity": -1, "deterministic": True, "force_col_wise": True, "seed": 0}
+        fixed = {
+            "objective": "cross_entropy",
+            "verbosity": -1,
+            "deterministic": True,
+            "force_col_wise": True,
+            "seed": 0,
+        }
         parameters = fixed | options | {"monotone_constraints": [rising.get(name, 0) for name in features]}
         trees = []
         if len(targets) > 1:
             data = lightgbm.Dataset(rows, targets, weight=weights, init_score=start)
             trees = lightgbm.train(parameters, data).dump_model()["tree_info"]
         shape = (len(trees), 1 << options["max_depth"])
-        forest = cls(features, np.zeros(shape, np.uint8), np.full(shape, np.inf, np.float32), np.zeros(shape, np.float32))
+        forest = cls(
+            features, np.zeros(shape, np.uint8), np.full(shape, np.inf, np.float32), np.zeros(shape, np.float32)
+        )
         for index, tree in enumerate(trees):
             forest._plant(index, 1, tree["tree_structure"])
         return forest
@@ -61,7 +77,12 @@ class Forest:
             self._plant(tree, 2 * node + 1, source["right_child"])
 
     def to_arrays(self) -> Arrays:
-        return {"features": archive.from_lines(self.features), "splits": self.splits, "thresholds": self.thresholds, "leaves": self.leaves}
+        return {
+            "features": archive.from_lines(self.features),
+            "splits": self.splits,
+            "thresholds": self.thresholds,
+            "leaves": self.leaves,
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Forest":

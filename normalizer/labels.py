@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from normalizer.word_files import read_lines
 from state.errors import TmrwError
 
 Post = list[tuple[str, str]]  # Each token with its normal form. An empty form joins the token to the one before.
@@ -28,16 +29,14 @@ def split_posts(lines: Iterable[str]) -> Iterator[list[list[str]]]:
 
 
 def read_posts(path: Path) -> list[Post]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError:
-        raise TmrwError(f"{path} is not UTF-8: save it as UTF-8") from None
-    posts = list(split_posts(lines))
+    posts = list(split_posts(read_lines(path)))
     rows = [columns for post in posts for columns in post]
     # An editor may strip the tab from a merge's line, but merges are rare.
     if not rows or 2 * sum(len(columns) > 1 for columns in rows) <= len(rows):
         raise TmrwError(f"{path} holds no labels: write a token, a tab and its normal form on each line")
-    labelled = [[(columns[0], " ".join(columns[1].split()) if columns[1:] else "") for columns in post] for post in posts]
+    labelled = [
+        [(columns[0], " ".join(columns[1].split()) if columns[1:] else "") for columns in post] for post in posts
+    ]
     return [[pair] for post in labelled for pair in post] if path.suffix.lower() == ".tsv" else labelled
 
 

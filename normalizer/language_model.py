@@ -29,8 +29,12 @@ class LanguageModel(NamedTuple):
         shares = counts.frequency / np.sqrt(max(counts.frequency.sum(), 1))
         size = len(snapshot.clusters.paths)
         class_shares = np.bincount(classes, shares, size)
-        lifts = (class_pairs(counts.near, classes, size) + _CLASS_WEIGHT) / (np.outer(class_shares, class_shares) + _CLASS_WEIGHT)
-        return cls(table_of(counts.near), table_of(counts.far), shares.astype(np.float32), classes, lifts.astype(np.float32))
+        lifts = (class_pairs(counts.near, classes, size) + _CLASS_WEIGHT) / (
+            np.outer(class_shares, class_shares) + _CLASS_WEIGHT
+        )
+        return cls(
+            table_of(counts.near), table_of(counts.far), shares.astype(np.float32), classes, lifts.astype(np.float32)
+        )
 
 
 def table_of(counts: csr_array) -> Table:
@@ -80,7 +84,9 @@ def near_lifts(model: LanguageModel, lefts: np.ndarray, rights: np.ndarray) -> n
 
 
 @kernel
-def context_fits(model: LanguageModel, before: Table, words: np.ndarray, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
+def context_fits(
+    model: LanguageModel, before: Table, words: np.ndarray, firsts: np.ndarray, lasts: np.ndarray
+) -> np.ndarray:
     """The mean lift, to the left and to the right, of a phrase put in each place where a word was used.
 
     A word put in its own places is scored with that one use left out, so it competes fairly with the others.
@@ -96,8 +102,14 @@ def context_fits(model: LanguageModel, before: Table, words: np.ndarray, firsts:
             total, uses = 0.0, 0
             for cell in range(starts[word], min(starts[word + 1], starts[word] + _MAX_CONTEXTS)):
                 other = columns[cell]
-                count = counts[cell] - 1 if stand_in == word else pair_count(model.near if side else before, stand_in, other)
-                total += counts[cell] * (_lift(model, stand_in, other, count) if side else _lift(model, other, stand_in, count))
+                count = (
+                    counts[cell] - 1
+                    if stand_in == word
+                    else pair_count(model.near if side else before, stand_in, other)
+                )
+                total += counts[cell] * (
+                    _lift(model, stand_in, other, count) if side else _lift(model, other, stand_in, count)
+                )
                 uses += counts[cell]
             fits[i, side] = total / max(uses, 1)
     return fits

@@ -17,7 +17,9 @@ _SHORT_WORD_LEAD = 6  # Slang is full of short strings that some language uses, 
 def foreignness(tokens: Tokens, is_known_variant: np.ndarray) -> np.ndarray:
     """For each post: how much likelier its words are in the best other language, in log10, over √words."""
     table, zipf = _frequencies()
-    return _foreignness(table, zipf, tokens.offsets, tokens.keys, tokens.kinds, tokens.ends - tokens.starts, is_known_variant)
+    return _foreignness(
+        table, zipf, tokens.offsets, tokens.keys, tokens.kinds, tokens.ends - tokens.starts, is_known_variant
+    )
 
 
 @cache
@@ -27,7 +29,15 @@ def _frequencies() -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _foreignness(table: np.ndarray, zipf: np.ndarray, offsets: np.ndarray, keys: np.ndarray, kinds: np.ndarray, lengths: np.ndarray, is_known_variant: np.ndarray) -> np.ndarray:
+def _foreignness(
+    table: np.ndarray,
+    zipf: np.ndarray,
+    offsets: np.ndarray,
+    keys: np.ndarray,
+    kinds: np.ndarray,
+    lengths: np.ndarray,
+    is_known_variant: np.ndarray,
+) -> np.ndarray:
     scores, leads = np.empty(len(offsets) - 1, np.float32), np.empty(zipf.shape[1], np.int32)
     for post in range(len(scores)):
         for language in range(len(leads)):

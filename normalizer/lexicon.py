@@ -34,7 +34,11 @@ class Lexicon:
 
     def to_arrays(self) -> Arrays:
         columns = {name: column.astype(np.float16) for name, column in self.columns.items()}
-        return {"variants": archive.from_lines(self.variants), "forms": archive.from_lines(self.forms), **archive.nest("column", columns)}
+        return {
+            "variants": archive.from_lines(self.variants),
+            "forms": archive.from_lines(self.forms),
+            **archive.nest("column", columns),
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Lexicon":
@@ -49,7 +53,9 @@ def open_to_change(words: Sequence[str], dictionary: Dictionary) -> list[str]:
     lengths = np.diff(tokens.characters.offsets)
     is_labelled = (facts["seen"] + facts["listed"] > facts["kept"] + facts["listed_kept"])[ids]
     is_settled = (facts["tier"][ids] <= 50) & (lengths > 4)
-    is_plain = np.array([word.replace("'", "").isalnum() and (word.isascii() or not dictionary.is_english) for word in words], bool)
+    is_plain = np.array(
+        [word.replace("'", "").isalnum() and (word.isascii() or not dictionary.is_english) for word in words], bool
+    )
     chosen = np.isin(kinds, (WORD, NUMBER)) & is_labelled | (kinds == WORD) & is_plain & ~is_settled
     return [word for word, is_chosen in zip(words, chosen.tolist(), strict=True) if is_chosen]
 
@@ -62,7 +68,9 @@ def mine(words: Sequence[str], describer: Describer, forest: Forest) -> Lexicon:
         evidence = describer.describe(chunk)
         parts.append(shortlist(chunk, evidence, forest))
     columns = {name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns}
-    return Lexicon([word for part in parts for word in part.variants], [form for part in parts for form in part.forms], columns)
+    return Lexicon(
+        [word for part in parts for word in part.variants], [form for part in parts for form in part.forms], columns
+    )
 
 
 def shortlist(words: Sequence[str], evidence: Evidence, forest: Forest) -> Lexicon:
@@ -74,7 +82,9 @@ def shortlist(words: Sequence[str], evidence: Evidence, forest: Forest) -> Lexic
     columns = {name: evidence.columns[name][rows].astype(np.float32) for name in _KEPT}
     columns["log_odds"] = log_odds[rows].astype(np.float32)
     columns["rivals"] = (np.bincount(evidence.word, chances)[evidence.word] - chances)[rows].astype(np.float32)
-    return Lexicon([words[i] for i in evidence.word[rows].tolist()], [evidence.forms[row] for row in rows.tolist()], columns)
+    return Lexicon(
+        [words[i] for i in evidence.word[rows].tolist()], [evidence.forms[row] for row in rows.tolist()], columns
+    )
 
 
 def _twin_log_odds(columns: Columns) -> np.ndarray:

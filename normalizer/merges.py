@@ -4,6 +4,7 @@ import numpy as np
 
 from normalizer.context import Passage
 from normalizer.language_model import LanguageModel, near_lift, pair_count
+from normalizer.languages import FOREIGN
 from state.kernel import kernel
 from state.keys import KEY_SEED, extend_key, find_key, mix
 from state.tokenizer import CASE_MASK, LOWER, UPPER, WORD
@@ -14,13 +15,22 @@ _MARGIN = 5.0  # Nats by which it must also suit the sentence better. Most pairs
 
 
 @kernel
-def find_merges(model: LanguageModel, table: np.ndarray, frequency: np.ndarray, edge: int, passage: Passage, text: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each merge's first token, the id of the whole word, and the log odds."""
+def find_merges(
+    model: LanguageModel,
+    table: np.ndarray,
+    frequency: np.ndarray,
+    edge: int,
+    passage: Passage,
+    text: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each merge's first token, the id of the whole word, and the confidence."""
     ids, count = passage.ids, 0
-    firsts, wholes, log_odds = np.empty(len(ids), np.int64), np.empty(len(ids), np.int64), np.empty(len(ids), np.float32)
+    firsts, wholes, chances = np.empty(len(ids), np.int64), np.empty(len(ids), np.int64), np.empty(len(ids), np.float32)
     for post in range(len(passage.offsets) - 1):
         start, end = passage.offsets[post], passage.offsets[post + 1]
-        for a in range(start, end - 1):
+        for a in range(start, end - 1 if passage.foreignness[post] <= FOREIGN else start):
             b = a + 1
             if passage.kinds[a] != WORD or passage.kinds[b] != WORD or ids[a] < 0 or starts[b] != ends[a] + 1:
                 continue
@@ -38,7 +48,8 @@ def find_merges(model: LanguageModel, table: np.ndarray, frequency: np.ndarray, 
             fit = near_lift(model, left, whole) + near_lift(model, whole, right)
             fit_apart = near_lift(model, left, ids[a]) + near_lift(model, ids[b], right)
             ratio = frequency[whole] / (apart + 1)
-            if ratio >= _MIN_RATIO and fit > 0.5 and np.log(ratio) + fit - fit_apart > _MARGIN:
-                firsts[count], wholes[count], log_odds[count] = a, whole, np.log(ratio) + fit - fit_apart - _MARGIN
+            evidence = np.log(ratio) + fit - fit_apart
+            if ratio >= _MIN_RATIO and fit > 0.5 and evidence > _MARGIN:
+                firsts[count], wholes[count], chances[count] = a, whole, 1 / (1 + np.exp(_MARGIN - evidence))
                 count += 1
-    return firsts[:count], wholes[:count], log_odds[:count]
+    return firsts[:count], wholes[:count], chances[:count]

@@ -1,22 +1,11 @@
 """Words that the normalizer must never produce."""
 
-import re
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 
 from normalizer import english
 from normalizer.labels import fold
-from state.errors import TmrwError
-
-
-def read_word_file(path: Path) -> list[str]:
-    """Words, one a line or separated by commas, semicolons or spaces. A line that starts with "# " is a comment."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise TmrwError(f"{path} is not UTF-8: save it as UTF-8") from None
-    return [word for line in lines if not line.startswith("# ") for word in re.findall(r'[^\s,;"]+', line)]
+from normalizer.word_files import read_words
 
 
 class NeverWrite:
@@ -33,4 +22,4 @@ class NeverWrite:
 
 @cache
 def built_in() -> NeverWrite:
-    return NeverWrite(read_word_file(english.NEVER_WRITE))
+    return NeverWrite(read_words(english.NEVER_WRITE))

@@ -1,35 +1,34 @@
 """The normalizer that users call."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain
+from typing import TypeVar, Unpack
 
 import numpy as np
 
-from normalizer import english, languages, lexicon
-from normalizer.forest import probability
+from normalizer import english, lexicon
+from normalizer.editing import Choice, apply_choices
 from normalizer.labels import fold
 from normalizer.language_model import LanguageModel
+from normalizer.languages import FOREIGN
 from normalizer.lexicon import Lexicon
 from normalizer.merges import find_merges
 from normalizer.never_write import NeverWrite, built_in
+from normalizer.preferences import Options, Preferences, as_words
 from normalizer.ranker import Ranker
 from normalizer.reader import Reader, Reading
-from normalizer.results import Alternative, Edit, Result, Variant
+from normalizer.results import Result, Variant
 from normalizer.shortlists import Shortlists
 from normalizer.variants import variants_by_standard
 from normalizer.word_features import Describer
-from state.keys import keys_of
 from state.model import Model
 from state.snapshot import Snapshot
 from state.tokenizer import Tokens, tokenize
 
-THRESHOLD = 0.45
-_BATCH = 4096
-
-# A change to tokens first to last: (first, last, form, confidence, alternatives).
-_Choice = tuple[int, int, str, float, tuple[tuple[str, float], ...]]
+Value = TypeVar("Value")
+_BATCH_CHARACTERS = 400_000
 
 
 class Normalizer:
@@ -40,22 +39,12 @@ class Normalizer:
     """
 
     def __init__(
-        self,
-        snapshot: Snapshot,
-        *,
-        threshold: float = THRESHOLD,
-        protect: Iterable[str] = (),
-        pin: Mapping[str, str] | None = None,
-        never_write: Iterable[str] | None = None,
+        self, snapshot: Snapshot, *, never_write: Iterable[str] | None = None, **preferences: Unpack[Options]
     ) -> None:
-        if isinstance(protect, str) or isinstance(never_write, str):
-            raise TypeError("protect and never_write take a list of words, not one string")
         self.snapshot = snapshot
         self.version = snapshot.version.number if snapshot.version else 0
-        self.threshold = _checked(threshold)
-        self._pinned = dict(zip(keys_of(list(pin or {})).tolist(), (pin or {}).values(), strict=True))
-        self._protected = {*keys_of(list(protect)).tolist(), *self._pinned}
-        self._never_write = built_in() if never_write is None else NeverWrite(never_write)
+        self._preferences = Preferences().with_options(preferences)
+        self._never_write = built_in() if never_write is None else NeverWrite(as_words(never_write))
         self._ranker, self._model = Ranker.of(snapshot), LanguageModel.of(snapshot)
         self._lexicon = Lexicon.from_arrays(snapshot.part("lexicon"))
         shortlists = Shortlists(snapshot.counts, self._lexicon, self._rank_unseen)
@@ -66,28 +55,37 @@ class Normalizer:
         cls,
         model: str | os.PathLike[str] | None = None,
         *,
-        threshold: float = THRESHOLD,
-        protect: Iterable[str] = (),
-        pin: Mapping[str, str] | None = None,
         never_write: Iterable[str] | None = None,
+        **preferences: Unpack[Options],
     ) -> "Normalizer":
         """The current version of a model in a folder or at a Redis URL, or else the bundled starter."""
-        snapshot = Model(model or english.STARTER).snapshot()
-        return cls(snapshot, threshold=threshold, protect=protect, pin=pin, never_write=never_write)
+        return cls(Model(model or english.STARTER).snapshot(), never_write=never_write, **preferences)
 
-    def normalize(self, text: str, *, threshold: float | None = None, alternatives: int = 0) -> Result:
-        """Everything outside an edit comes back as it was. Each edit lists up to `alternatives` other readings."""
-        return self.normalize_many([text], threshold=threshold, alternatives=alternatives)[0]
+    def normalize(self, text: str, **preferences: Unpack[Options]) -> Result:
+        """Everything outside an edit comes back as it was. Options add to those given at loading."""
+        return self.normalize_many([text], **preferences)[0]
 
-    def normalize_many(self, texts: Iterable[str], *, threshold: float | None = None, alternatives: int = 0) -> list[Result]:
+    def normalize_many(self, texts: Iterable[str], **preferences: Unpack[Options]) -> list[Result]:
         """The same for many posts, many times faster than one by one."""
         if isinstance(texts, str):
             raise TypeError("normalize_many takes a list of posts: for one post, call normalize")
-        threshold = self.threshold if threshold is None else _checked(threshold)
-        results, rest = [], iter(texts)
-        while batch := list(islice(rest, _BATCH)):
-            results += self._normalize_batch(batch, threshold, alternatives)
-        return results
+        chosen = self._preferences.with_options(preferences)
+        return [result for batch in _batches(texts) for result in self._normalize_batch(batch, chosen)]
+
+    def normalize_column(self, values: Iterable[Value], **preferences: Unpack[Options]) -> list[Value | str]:
+        """The normalized texts alone, as for a pandas column. Missing values stay as they are."""
+        cells: list[Value | str] = list(values)
+        rows = [row for row, cell in enumerate(cells) if isinstance(cell, str)]
+        for row, result in zip(
+            rows, self.normalize_many((str(cells[row]) for row in rows), **preferences), strict=True
+        ):
+            cells[row] = result.text
+        return cells
+
+    def warm_up(self) -> None:
+        """Build now what the first queries would otherwise wait for."""
+        self.normalize("qzx qzxw 2")
+        self.standard_forms("")
 
     @cached_property
     def lexicon(self) -> dict[str, list[Variant]]:
@@ -97,6 +95,17 @@ class Normalizer:
     def variants(self, word: str) -> list[Variant]:
         return self.lexicon.get(fold(word), [])
 
+    def standard_forms(self, word: str) -> list[Variant]:
+        """What this spelling usually stands for."""
+        return self._by_variant.get(fold(word), [])
+
+    @cached_property
+    def _by_variant(self) -> dict[str, list[Variant]]:
+        by_variant: dict[str, list[Variant]] = {}
+        for variant in chain.from_iterable(self.lexicon.values()):
+            by_variant.setdefault(variant.variant, []).append(variant)
+        return by_variant
+
     @cached_property
     def _describer(self) -> Describer:
         return self._ranker.describer(self.snapshot, self._model)
@@ -104,78 +113,61 @@ class Normalizer:
     def _rank_unseen(self, words: list[str]) -> Lexicon:
         return lexicon.mine(words, self._describer, self._ranker.word_forest)
 
-    def _normalize_batch(self, texts: list[str], threshold: float, alternatives: int) -> list[Result]:
+    def _normalize_batch(self, texts: list[str], preferences: Preferences) -> list[Result]:
         tokens = tokenize(texts)
         reading = self._reader.read(tokens)
-        choices = {choice[0]: choice for choice in self._replacements(reading, threshold, alternatives)}
-        choices |= {choice[0]: choice for choice in self._merges(tokens, reading, threshold)}
-        pinned = np.flatnonzero(np.isin(tokens.keys, list(self._pinned))).tolist() if self._pinned else []
-        if self._protected:
-            choices = {at: c for at, c in choices.items() if self._protected.isdisjoint(tokens.keys[at : c[1] + 1].tolist())}
-        choices |= {at: (at, at, self._pinned[int(tokens.keys[at])], 1.0, ()) for at in pinned}
+        choices = {choice.first: choice for choice in self._replacements(reading, preferences)}
+        choices |= {choice.first: choice for choice in self._merges(tokens, reading, preferences.threshold)}
+        if preferences.protected:
+            keys = tokens.keys.tolist()
+            choices = {
+                at: choice
+                for at, choice in choices.items()
+                if preferences.protected.isdisjoint(keys[at : choice.last + 1])
+            }
+            pinned = preferences.pinned
+            choices |= {at: Choice(at, at, pinned[key], 1.0, ()) for at, key in enumerate(keys) if key in pinned}
+        return apply_choices(texts, tokens, [choices[at] for at in sorted(choices)], self.version)
 
-        results = [Result(text, [], self.version) for text in texts]
-        ordered = [choices[at] for at in sorted(choices)]
-        firsts, lasts = [choice[0] for choice in ordered], [choice[1] for choice in ordered]
-        posts = np.searchsorted(tokens.offsets, firsts, "right") - 1
-        origins = tokens.characters.offsets[posts]
-        places = (posts, tokens.starts[firsts] - origins, tokens.ends[lasts] - origins)
-        is_foreign = (reading.passage.foreignness > languages.FOREIGN).tolist()
-        for (first, _, form, confidence, others), post, start, end in zip(ordered, *(p.tolist() for p in places), strict=True):
-            text, edits = texts[post], results[post].edits
-            if (is_foreign[post] and int(tokens.keys[first]) not in self._pinned) or (edits and edits[-1].end > start):
-                continue
-            edit = Edit(start, end, text[start:end], _recased(form, text, start, end), round(confidence, 3))
-            if others:
-                edit.alternatives = tuple(Alternative(_recased(f, text, start, end), round(c, 3)) for f, c in others)
-            edits.append(edit)
-        for result in results:
-            if result.edits:
-                result.text = _edited(result.text, result.edits)
-        return results
-
-    def _replacements(self, reading: Reading, threshold: float, alternatives: int) -> Iterator[_Choice]:
+    def _replacements(self, reading: Reading, preferences: Preferences) -> Iterator[Choice]:
         confidence = self._ranker.confidence(reading.columns)
         # A token's options exclude each other, so together they cannot be more than certain.
         confidence /= np.maximum(1, np.bincount(reading.token, confidence))[reading.token]
-        rows = np.flatnonzero(confidence >= (0 if alternatives else threshold))
+        is_wanted = confidence >= (0 if preferences.alternatives else preferences.threshold)
+        rows = np.flatnonzero(is_wanted & (reading.columns["foreignness"] <= FOREIGN))
         rows = rows[np.lexsort((-confidence[rows], reading.token[rows]))]
         options: dict[int, list[tuple[str, float]]] = {}
-        for token, form, chance in zip(reading.token[rows].tolist(), reading.forms[rows], confidence[rows].tolist(), strict=True):
+        for token, form, chance in zip(
+            reading.token[rows].tolist(), reading.forms[rows], confidence[rows].tolist(), strict=True
+        ):
             if form not in self._never_write:
                 options.setdefault(token, []).append((form, chance))
         for token, ((form, chance), *others) in options.items():
-            if chance >= threshold:
-                yield token, token, form, chance, tuple(others[:alternatives])
+            if chance >= preferences.threshold:
+                yield Choice(token, token, form, chance, others[: preferences.alternatives])
 
-    def _merges(self, tokens: Tokens, reading: Reading, threshold: float) -> Iterator[_Choice]:
+    def _merges(self, tokens: Tokens, reading: Reading, threshold: float) -> Iterator[Choice]:
         counts = self.snapshot.counts
         spans = (tokens.characters.folded, tokens.starts, tokens.ends)
-        firsts, wholes, log_odds = find_merges(self._model, counts.index.table, counts.frequency, self._reader.edge, reading.passage, *spans)
-        for first, form, chance in zip(firsts.tolist(), counts.words[wholes], probability(log_odds).tolist(), strict=True):
-            if chance >= threshold and form not in self._never_write:
-                yield first, first + 1, form, chance, ()
+        found = find_merges(
+            self._model, counts.index.table, counts.frequency, self._reader.edge, reading.passage, *spans
+        )
+        for first, whole, chance in zip(*(column.tolist() for column in found), strict=True):
+            if chance >= threshold and counts.words[whole] not in self._never_write:
+                yield Choice(first, first + 1, counts.words[whole], chance, ())
 
 
-def _checked(threshold: float) -> float:
-    if not 0 <= threshold <= 1:
-        raise ValueError(f"threshold is {threshold}, but it is a probability: give 0 to 1")
-    return threshold
-
-
-def _recased(form: str, text: str, start: int, end: int) -> str:
-    original = text[start:end]
-    if original.isupper():
-        # One capital is shouting only if the words around it are.
-        around = text[max(0, start - 8) : start] + text[end : end + 8]
-        if sum(map(str.isupper, original)) > 1 or sum(map(str.isupper, around)) > 1 + sum(map(str.islower, around)):
-            return form.upper()
-    return form[:1].upper() + form[1:] if original[0].isupper() else form
-
-
-def _edited(text: str, edits: list[Edit]) -> str:
-    pieces, done = [], 0
-    for edit in edits:
-        pieces += (text[done : edit.start], edit.replacement)
-        done = edit.end
-    return "".join(pieces) + text[done:]
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch, size = [], 0
+    for text in texts:
+        if not isinstance(text, str):
+            raise TypeError(
+                f"a post must be a str, not {type(text).__name__}: normalize_column lets missing values through"
+            )
+        batch.append(text)
+        size += len(text) + 1
+        if size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

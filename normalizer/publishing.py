@@ -17,7 +17,10 @@ def add_lexicon(snapshot: Snapshot, ranker: Ranker, level: int = 1) -> None:
     ranker = ranker.suited_to(snapshot)
     describer = ranker.describer(snapshot, LanguageModel.of(snapshot))
     dictionary = describer.dictionary
-    words = [*snapshot.counts.words, *dictionary.words[sorted({i for i in dictionary.pair_variants if i >= dictionary.vocabulary})]]
+    words = [
+        *snapshot.counts.words,
+        *dictionary.words[sorted({i for i in dictionary.pair_variants if i >= dictionary.vocabulary})],
+    ]
     snapshot.parts["lexicon"] = archive.pack(lexicon.mine(words, describer, ranker.word_forest).to_arrays(), level)
     snapshot.parts["ranker"] = archive.pack(ranker.to_arrays(), level)
 

@@ -39,7 +39,9 @@ class Ranker:
         """With no labels to tell the language, the stream's own words do."""
         if self.labelled or self.listed:
             return self
-        return replace(self, is_english=english.word_list().is_language_of(snapshot.counts.keys, snapshot.counts.frequency))
+        return replace(
+            self, is_english=english.word_list().is_language_of(snapshot.counts.keys, snapshot.counts.frequency)
+        )
 
     def describer(self, snapshot: Snapshot, model: LanguageModel) -> Describer:
         return Describer(Dictionary(snapshot, model, self.labelled, self.listed, self.is_english), self.costs)
@@ -61,8 +63,18 @@ class Ranker:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Ranker":
         labelled, listed = (_pairs(archive.section(name, arrays)) for name in ("labelled", "listed"))
-        word_forest, context_forest = (Forest.from_arrays(archive.section(f"{name}_forest", arrays)) for name in ("word", "context"))
-        return cls(labelled, listed, bool(arrays["is_english"][0]), arrays["costs"], word_forest, arrays["slopes"], context_forest)
+        word_forest, context_forest = (
+            Forest.from_arrays(archive.section(f"{name}_forest", arrays)) for name in ("word", "context")
+        )
+        return cls(
+            labelled,
+            listed,
+            bool(arrays["is_english"][0]),
+            arrays["costs"],
+            word_forest,
+            arrays["slopes"],
+            context_forest,
+        )
 
 
 def linear_terms(columns: Columns) -> np.ndarray:

@@ -29,7 +29,9 @@ class Found:
 class Shortlists:
     """Safe to share between threads."""
 
-    def __init__(self, vocabulary: Counts, lexicon: Lexicon, rank_unseen: Callable[[list[str]], Lexicon] | None) -> None:
+    def __init__(
+        self, vocabulary: Counts, lexicon: Lexicon, rank_unseen: Callable[[list[str]], Lexicon] | None
+    ) -> None:
         self._vocabulary, self._lexicon, self._rank_unseen = vocabulary, lexicon, rank_unseen
         self._names = list(lexicon.columns)
         self._lock = threading.Lock()
@@ -59,10 +61,14 @@ class Shortlists:
 
     def _remember(self, lexicon: Lexicon, ranked: np.ndarray) -> None:
         self._index.add(ranked)
-        ids, firsts, lengths = np.unique(self._index.add(keys_of(lexicon.variants)), return_index=True, return_counts=True)
+        ids, firsts, lengths = np.unique(
+            self._index.add(keys_of(lexicon.variants)), return_index=True, return_counts=True
+        )
         rows = slice(self._size, self._size + len(lexicon.forms))
         self._spans = _with_room(self._spans, self._index.size)
-        self._forms, self._ends, self._values = (_with_room(array, rows.stop) for array in (self._forms, self._ends, self._values))
+        self._forms, self._ends, self._values = (
+            _with_room(array, rows.stop) for array in (self._forms, self._ends, self._values)
+        )
         self._spans[ids, 0], self._spans[ids, 1] = self._size + firsts, lengths
         self._forms[rows] = lexicon.forms
         self._ends[rows, 0] = self._vocabulary.index.find(keys_of([form.partition(" ")[0] for form in lexicon.forms]))

@@ -41,7 +41,9 @@ def form(forms: Forms, word: int, kind: int) -> np.ndarray:
 
 
 @kernel
-def _forms(written: np.ndarray, offsets: np.ndarray, spoken: np.ndarray, spoken_offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _forms(
+    written: np.ndarray, offsets: np.ndarray, spoken: np.ndarray, spoken_offsets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     points, bounds = np.empty(len(written) + 3 * len(spoken), np.uint32), np.empty((len(offsets) - 1, 5), np.int64)
     size = 0
     for word in range(len(bounds)):
@@ -77,7 +79,7 @@ def edit_distance(a: np.ndarray, b: np.ndarray) -> int:
     if len(a) == 0:
         return len(b)
     distance, last = len(a), 1 << (len(a) - 1)
-    rises, falls, diagonal, earlier_matches = -1, 0, 0, 0
+    rises, falls, diagonal, earlier_matches = 2 * last - 1, 0, 0, 0
     for j in range(len(b)):
         matches = 0
         for i in range(len(a)):
@@ -87,7 +89,7 @@ def edit_distance(a: np.ndarray, b: np.ndarray) -> int:
         ups, downs = falls | ~(diagonal | rises), diagonal & rises
         distance += (ups & last != 0) - (downs & last != 0)
         ups = ups << 1 | 1
-        rises, falls, earlier_matches = downs << 1 | ~(diagonal | ups), ups & diagonal, matches
+        rises, falls, earlier_matches = (downs << 1 | ~(diagonal | ups)) & (2 * last - 1), ups & diagonal, matches
     return distance
 
 

@@ -39,7 +39,12 @@ _WORD_OPTIONS = {
     "lambda_l2": 4.0,
     "max_bin": 63,
 }
-_CONTEXT_OPTIONS = _WORD_OPTIONS | {"num_iterations": 100, "learning_rate": 0.05, "max_depth": 4, "feature_fraction": 0.5}
+_CONTEXT_OPTIONS = _WORD_OPTIONS | {
+    "num_iterations": 100,
+    "learning_rate": 0.05,
+    "max_depth": 4,
+    "feature_fraction": 0.5,
+}
 _WORD_DIRECTIONS = {
     **dict.fromkeys(("labelled", "labelled_share", "listed_as", "skipgram", "svd", "brown", "fit", "fit_gain"), 1),
     **dict.fromkeys(("plausibility_lead", "overall_lead", "skipgram_lead", "svd_lead", "fit_lead"), 1),
@@ -91,7 +96,9 @@ def train_in(settings: Sequence[Setting], posts: Sequence[Post]) -> Ranker:
     start = slopes @ linear_terms(columns)
     context_forest = Forest.fit(columns, targets, np.ones(len(targets)), start, _CONTEXT_OPTIONS, _CONTEXT_DIRECTIONS)
     labelled, listed = _pairs(posts if settings[0].knows_labels else [])
-    return Ranker(labelled, listed, settings[0].is_english, _costs(count_pairs(posts)), _fit_words(folds), slopes, context_forest)
+    return Ranker(
+        labelled, listed, settings[0].is_english, _costs(count_pairs(posts)), _fit_words(folds), slopes, context_forest
+    )
 
 
 def _pairs(posts: Sequence[Post]) -> tuple[Pairs, Pairs]:
@@ -101,7 +108,9 @@ def _pairs(posts: Sequence[Post]) -> tuple[Pairs, Pairs]:
 
 def _costs(pairs: Pairs) -> np.ndarray:
     # The initials of a phrase are no spelling of it, and would teach that any letter may be dropped.
-    spellings = [(word, form) for word, form in sorted(pairs) if word != form and (" " not in form or 2 * len(word) > len(form))]
+    spellings = [
+        (word, form) for word, form in sorted(pairs) if word != form and (" " not in form or 2 * len(word) > len(form))
+    ]
     return channel.learn_costs(spellings)
 
 
@@ -133,7 +142,10 @@ def _joined(parts: Sequence[Columns]) -> Columns:
 
 
 def _fit_words(folds: Sequence[_Fold]) -> Forest:
-    targets, weights = np.concatenate([part.targets for part in folds]), np.concatenate([part.weights for part in folds])
+    targets, weights = (
+        np.concatenate([part.targets for part in folds]),
+        np.concatenate([part.weights for part in folds]),
+    )
     columns, start = _joined([part.evidence.columns for part in folds]), np.full(len(targets), lexicon.WORD_START)
     return Forest.fit(columns, targets, weights, start, _WORD_OPTIONS, _WORD_DIRECTIONS)
 
@@ -150,7 +162,9 @@ def _in_context(part: _Fold, forest: Forest) -> tuple[Columns, np.ndarray]:
             gold[start, start + len(token)] = fold(form)
             start += len(token) + 1
     spans = zip(tokens.starts[reading.token].tolist(), tokens.ends[reading.token].tolist(), strict=True)
-    return reading.columns, np.array([gold.get(span) == form for span, form in zip(spans, reading.forms, strict=True)], float)
+    return reading.columns, np.array(
+        [gold.get(span) == form for span, form in zip(spans, reading.forms, strict=True)], float
+    )
 
 
 def _fit_slopes(terms: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -71,7 +71,9 @@ class Describer:
         columns["frequency_gain"] = columns["candidate_frequency"] - columns["frequency"]
         columns["general_gain"] = columns["candidate_general"] - columns["general"]
         columns["titled_gain"] = np.where(columns["count"] > 0, columns["candidate_titled"] - columns["titled"], 0)
-        columns["plausibility"] = 1.5 * columns["popularity"] - np.minimum(columns["channel"], columns["alias_cost"] + 2.5)
+        columns["plausibility"] = 1.5 * columns["popularity"] - np.minimum(
+            columns["channel"], columns["alias_cost"] + 2.5
+        )
         columns["overall"] = columns["plausibility"] + 4 * (columns["skipgram"] + columns["svd"])
         for name in ("plausibility", "overall", "skipgram", "svd", "fit"):
             columns[f"{name}_lead"] = _leads(candidates.word, columns[name].astype(np.float32))
@@ -85,9 +87,14 @@ class Describer:
         lift = near_lifts(dictionary.model, dictionary.in_vocabulary(first), dictionary.in_vocabulary(last))
         together = popularity[first] + popularity[last] - 9 + lift / np.log(10)
         columns = {f"candidate_{name}": dictionary.facts[name][rarer] for name in _CANDIDATE_FACTS}
-        return columns | {"popularity": np.where(is_phrase, together, popularity[first]), "phrase_lift": lift * is_phrase}
+        return columns | {
+            "popularity": np.where(is_phrase, together, popularity[first]),
+            "phrase_lift": lift * is_phrase,
+        }
 
-    def _labels(self, word_ids: np.ndarray, candidates: Candidates, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    def _labels(
+        self, word_ids: np.ndarray, candidates: Candidates, columns: dict[str, np.ndarray]
+    ) -> dict[str, np.ndarray]:
         dictionary = self.dictionary
         known = np.append(dictionary.pair_variants.astype(np.int64) << 32 | dictionary.pair_standards, 1 << 62)
         asked = word_ids.astype(np.int64) << 32 | candidates.head

@@ -26,15 +26,21 @@ class _Behind(Exception):
 
 
 class Pending:
-    """What one learner has read since `base`, the manifest of its last commit."""
+    """What one learner has read since `base`, the manifest at its last commit."""
 
     def __init__(self, base: Manifest) -> None:
         self.base = base
+        self._merged = base.commits  # The commits whose rows the learner's vectors include.
         self.posts = self.tokens = 0
         self.skipped: Counter[str] = Counter()
         self.moves: dict[str, tuple[str | None, str]] = {}  # Each partition's position before and after.
         self._tallies: defaultdict[int, Tally] = defaultdict(Tally)
         self._delay = base.delay
+
+    def following(self, base: Manifest) -> "Pending":
+        following = Pending(base)
+        following._merged = self._merged
+        return following
 
     def advance(self, moves: Mapping[str, tuple[str | None, str]]) -> None:
         for partition, (before, after) in moves.items():
@@ -61,8 +67,10 @@ class Pending:
         self.posts += len(times)
         self.tokens += len(tokens.keys)
 
-    def commit(self, model: Model, embeddings: Embeddings) -> Manifest:
+    def commit(self, model: Model, embeddings: Embeddings) -> None:
         """Raises Superseded if a position has moved. After any other error it is safe to call again."""
+        if not self.moves:
+            return
         with model.change() as change:
             slices = []
             for start, tally in self._tallies.items():
@@ -72,7 +80,7 @@ class Pending:
             attempts = _MERGE_ATTEMPTS
             while True:
                 attempts -= 1
-                self.merge_others(model, embeddings)
+                self._merge_others(model, embeddings)
                 rows = change.stage("rows", embeddings.changes()) if self.posts else None
                 try:
                     # Among many learners, losing one round of another's vector updates beats never committing.
@@ -80,12 +88,13 @@ class Pending:
                 except _Behind:
                     continue
                 embeddings.mark_shared()
-                return manifest
+                self._merged = manifest.commits
+                return
 
-    def merge_others(self, model: Model, embeddings: Embeddings) -> None:
+    def _merge_others(self, model: Model, embeddings: Embeddings) -> None:
         def catch_up(manifest: Manifest) -> None:
-            model.catch_up(embeddings, self.base.commits, manifest)
-            self.base = manifest
+            model.catch_up(embeddings, self._merged, manifest)
+            self._merged = manifest.commits
 
         model.consistently(catch_up)
 
@@ -95,7 +104,7 @@ class Pending:
             return  # An earlier try went through, and only its answer was lost.
         if any(stored[partition] != before for partition, (before, _) in self.moves.items()):
             raise Superseded("the model's saved positions have changed")
-        if must_be_level and manifest.commits != self.base.commits:
+        if must_be_level and manifest.commits != self._merged:
             raise _Behind
         manifest.positions.update({partition: after for partition, (_, after) in self.moves.items()})
         manifest.posts += self.posts

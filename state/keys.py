@@ -14,13 +14,19 @@ _GOLDEN = -7046029254386353131
 
 
 @step
+def _wrapping_product(a: int, b: int) -> int:
+    # Signed overflow is undefined in compiled code.
+    return np.int64(np.uint64(a) * np.uint64(b))
+
+
+@step
 def extend_key(key: int, value: int) -> int:
-    return (key ^ value) * _FNV_PRIME
+    return _wrapping_product(key ^ value, _FNV_PRIME)
 
 
 @step
 def mix(key: int) -> int:
-    key = (key ^ (key >> 32 & 0xFFFFFFFF)) * _GOLDEN
+    key = _wrapping_product(key ^ (key >> 32 & 0xFFFFFFFF), _GOLDEN)
     return key ^ (key >> 32 & 0xFFFFFFFF)
 
 

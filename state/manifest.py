@@ -1,8 +1,10 @@
 """The manifest: the one small, mutable document of a model. It names immutable blobs, which hold the rest."""
 
+import time
 from collections import Counter
 
 import msgspec
+import numpy as np
 from msgspec import Struct, field
 
 from state.errors import CorruptData, TmrwError
@@ -10,6 +12,7 @@ from state.window import Window
 
 FORMAT = 1
 KEPT_VERSIONS = 3
+SILENT_SECONDS = 30.0  # A learner with no heartbeat for this long is taken to be gone.
 
 
 class Settings(Struct):
@@ -37,6 +40,7 @@ class Version(Struct):
     published: float
     posts: int
     commits: int  # It reflects this many commits.
+    settings: Settings
     vocabulary: int
     parts: dict[str, str]
     seconds: dict[str, float] = field(default_factory=dict)  # What each stage of its refresh took.
@@ -45,6 +49,14 @@ class Version(Struct):
 class Lease(Struct):
     holder: str
     expires: float
+
+
+class Heartbeat(Struct):
+    """What a learner last said of itself."""
+
+    time: float
+    posts_per_second: float
+    lag: int
 
 
 class Manifest(Struct, kw_only=True):
@@ -64,10 +76,19 @@ class Manifest(Struct, kw_only=True):
     versions: list[Version] = field(default_factory=list)  # The last is served.
     last_number: int = 0
     lease: Lease | None = None
+    learners: dict[str, Heartbeat] = field(default_factory=dict)
 
     @property
     def current(self) -> Version | None:
         return self.versions[-1] if self.versions else None
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether the served version reflects everything."""
+        return self.current is not None and (self.current.commits, self.current.settings) == (
+            self.commits,
+            self.settings,
+        )
 
     @property
     def checkpoint_commits(self) -> int:
@@ -78,11 +99,18 @@ class Manifest(Struct, kw_only=True):
         names = {self.prior, self.checkpoint, *self.log, *parts, *(part.blob for part in self.slices)}
         return {name for name in names if name}
 
+    def live_learners(self) -> dict[str, Heartbeat]:
+        return {name: beat for name, beat in self.learners.items() if beat.time > time.time() - SILENT_SECONDS}
+
     def posts_by_start(self) -> Counter[int]:
         posts: Counter[int] = Counter()
         for part in self.slices:
             posts[part.start] += part.posts
         return posts
+
+    def present_bucket(self) -> int:
+        window = self.settings.window
+        return int(window.bucket_starts(np.array(self.posts if window.unit == "posts" else time.time() - self.delay)))
 
     def expire(self) -> None:
         horizon = self.settings.window.horizon(self.posts_by_start())

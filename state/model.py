@@ -12,7 +12,7 @@ from state.archive import Arrays
 from state.counts import Counts
 from state.embeddings import Embeddings
 from state.errors import CorruptData, MissingBlob, Superseded, TmrwError
-from state.manifest import KEPT_VERSIONS, Manifest, Version
+from state.manifest import KEPT_VERSIONS, Manifest, Settings, Version
 from state.snapshot import Snapshot
 from state.stores import Swap, WordTables, open_store
 
@@ -30,8 +30,16 @@ class Model:
         return Manifest.decode(self._document())
 
     def read(self, blob: str) -> Arrays:
+        return self._unpack(blob, self.store.read(blob))
+
+    def read_checked(self, blob: str) -> bytes:
+        content = self.store.read(blob)
+        self._unpack(blob, content)
+        return content
+
+    def _unpack(self, blob: str, content: bytes) -> Arrays:
         try:
-            return archive.unpack(self.store.read(blob))
+            return archive.unpack(content)
         except CorruptData as error:
             raise CorruptData(f"{blob} in {self.store.location} is damaged ({error}): restore a backup") from error
 
@@ -100,17 +108,21 @@ class Change:
 
     def stage(self, kind: str, content: Arrays | bytes) -> str:
         name = f"{kind}-{secrets.token_hex(8)}"
-        self._store.stage(name, content if isinstance(content, bytes) else archive.pack(content))
-        self._unused.add(name)
+        self.stage_as(name, content if isinstance(content, bytes) else archive.pack(content))
         return name
+
+    def stage_as(self, name: str, blob: bytes) -> None:
+        self._store.stage(name, blob)
+        self._unused.add(name)
 
     def stage_words(self, tables: WordTables) -> None:
         self._words = self._store.stage_words(tables)
         self._unused.update(self._words.values())
 
-    def stage_version(self, snapshot: Snapshot, posts: int, commits: int) -> Version:
+    def stage_version(self, snapshot: Snapshot, posts: int, commits: int, settings: Settings) -> Version:
+        """Its number is given when it is published."""
         parts = {part: self.stage(part, blob) for part, blob in snapshot.parts.items()}
-        return Version(0, time.time(), posts, commits, len(snapshot.counts.keys), parts)
+        return Version(0, time.time(), posts, commits, settings, len(snapshot.counts.keys), parts)
 
     def create(self, manifest: Manifest) -> bool:
         """False if there is a model already."""
@@ -126,9 +138,7 @@ class Change:
             if manifest.encode() == document or self._swap(document, before, manifest):
                 return manifest
 
-    def publish(
-        self, version: Version, replaces: Version | None, edit: Callable[[Manifest], None] | None = None
-    ) -> Manifest:
+    def publish(self, version: Version, replaces: Version | None) -> Manifest:
         """Serve `version`, unless another has been published since `replaces`. This fences a stale refresher."""
 
         def add_version(manifest: Manifest) -> None:
@@ -136,8 +146,6 @@ class Change:
                 return  # The swap went through, and only its answer was lost.
             if manifest.current != replaces:
                 raise Superseded("another version was published first")
-            if edit:
-                edit(manifest)
             version.number = manifest.last_number = manifest.last_number + 1
             manifest.versions = [*manifest.versions, version][-KEPT_VERSIONS:]
 

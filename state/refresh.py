@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -16,15 +16,20 @@ from state.model import Model
 from state.snapshot import MAX_VOCABULARY, MIN_COUNT, Snapshot
 from state.vectors import Vectors
 
+_TINY_VOCABULARY = 20  # With fewer common words than this, the rare ones are kept too.
 _CELLS_PER_WORD = 12  # The cap on words, as a share of the cap on cells.
 
 
 class Stopwatch:
-    def __init__(self) -> None:
+    """Times the stages of a refresh. `before_stage` may raise, to abandon it."""
+
+    def __init__(self, before_stage: Callable[[str], None] = lambda stage: None) -> None:
         self.seconds: dict[str, float] = {}
+        self._before_stage = before_stage
 
     @contextmanager
     def __call__(self, stage: str) -> Iterator[None]:
+        self._before_stage(stage)
         started = time.perf_counter()
         yield
         self.seconds[stage] = round(time.perf_counter() - started, 3)
@@ -35,7 +40,10 @@ def compact(model: Model, manifest: Manifest) -> tuple[Counts, np.ndarray]:
 
     Returns the counts of the vocabulary, prior included, and its skip-gram vectors.
     """
-    vocabulary = counts.total(_buckets(model, manifest)).most_frequent(MAX_VOCABULARY, MIN_COUNT)
+    window = counts.total(_buckets(model, manifest))
+    is_tiny = np.count_nonzero(window.frequency >= MIN_COUNT) < _TINY_VOCABULARY
+    vocabulary = window.most_frequent(MAX_VOCABULARY, 0 if is_tiny else MIN_COUNT)
+    del window
     embeddings = Embeddings()
     model.catch_up(embeddings, None, manifest)
     if manifest.log:

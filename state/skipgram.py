@@ -31,7 +31,7 @@ def _sigmoid(score: float) -> float:
 
 @step
 def _random_below(seed: int, draw: int, limit: int) -> int:
-    return (mix(mix(seed + draw)) & 0xFFFFFFFF) * limit >> 32
+    return (mix(mix(seed ^ draw)) & 0xFFFFFFFF) * limit >> 32
 
 
 @kernel

@@ -47,6 +47,11 @@ class Snapshot:
         except (CorruptData, KeyError) as error:
             raise CorruptData(f"the model's {name} part is damaged ({error}): run tmrw rollback") from error
 
+    def verify(self) -> None:
+        """Check every part's checksum now, rather than when a query first needs the part."""
+        for name in self.parts:
+            self.part(name)
+
     @cached_property
     def counts(self) -> Counts:
         return Counts.from_arrays(self.part("counts"))

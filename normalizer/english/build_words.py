@@ -37,5 +37,9 @@ def build_word_list(scowl: Path) -> bytes:
         frequencies = wordfreq.get_frequency_dict(language)
         zipf[row] = np.rint(10 * np.log10([max(frequencies.get(word, 0) * 1e9, 1) for word in words]))
     zipf[1:][zipf[1:] < 35] = 0
-    arrays = {"words": archive.from_lines(words), "tiers": np.array([tiers[w] for w in words], np.uint8).T, "zipf": zipf}
+    arrays = {
+        "words": archive.from_lines(words),
+        "tiers": np.array([tiers[w] for w in words], np.uint8).T,
+        "zipf": zipf,
+    }
     return archive.pack(arrays, level=19)

@@ -1,0 +1,60 @@
+"""The `tmrw` command."""
+
+import logging
+import os
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+import click
+
+from state.errors import TmrwError
+from stream.commands import learn, manage, normalize, options, query, serve
+
+_COMMANDS = (
+    *(serve.demo, learn.learn, normalize.normalize, serve.serve, learn.produce, normalize.train, normalize.evaluate),
+    *(query.similar, query.variants, query.status, query.export, manage.rollback, manage.copy),
+)
+
+
+@click.group(
+    commands=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog=options.examples("tmrw demo", 'echo "c u 2mrw" | tmrw normalize', "tmrw learn posts.jsonl --model my-model"),
+)
+@click.version_option(package_name="tmrw", prog_name="tmrw")
+def tmrw() -> None:
+    """Learns how people write on social media, as they write it, and turns "2mrw" into "tomorrow"."""
+
+
+def main() -> NoReturn:
+    try:
+        status = tmrw.main(prog_name="tmrw", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = error.exit_code
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        status = _fail(
+            error.format_message() + (f" See {context.command_path} --help." if context else ""), error.exit_code
+        )
+    except TmrwError as error:
+        status = _fail(str(error), 1)
+    except OSError as error:
+        status = _fail(f"{error.filename or 'cannot write the output'}: {error.strerror}", 1)
+    except click.Abort:
+        status = 130
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    # Everything is saved. A refresh or a read may still run in a thread, and waiting for it would only delay.
+    os._exit(status)
+
+
+def _fail(message: str, status: int) -> int:
+    message = " ".join(message.split())
+    if logging.getLogger().handlers:
+        logging.getLogger(__name__).error("%s", message)
+    else:
+        click.echo(f"tmrw: {message}", err=True)
+    return status

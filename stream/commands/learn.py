@@ -1,0 +1,137 @@
+"""tmrw learn, and tmrw produce."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from typing import Any
+
+import click
+
+from state.errors import TmrwError
+from stream.commands import options
+from stream.commands.running import monitoring, open_model, stop_on_signal
+from stream.formats.options import ReadOptions
+
+log = logging.getLogger(__name__)
+
+
+@click.command(
+    epilog=options.examples(
+        "tmrw learn posts.jsonl.gz --model my-model",
+        "tmrw learn kafka://localhost:9092/posts --model redis://localhost:6379 --window 7d",
+    )
+)
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@options.required_model
+@options.exit_at_end
+@options.learning
+@options.reading
+@options.monitored
+@options.logging
+def learn(
+    sources: Sequence[str],
+    location: str,
+    exit_at_end: bool,
+    learning: dict[str, Any],
+    reading: ReadOptions,
+    listening: dict[str, Any],
+    _: None,
+) -> None:
+    """Learn from posts, and publish new versions of a model.
+
+    A SOURCE is a file, - for standard input, kafka://HOST:PORT/TOPIC, jetstream, or a ws:// or wss:// URL.
+    Several of these commands on one topic and one Redis share the work.
+    """
+    run_learner(sources, location, exit_at_end, learning, reading, listening, stop_on_signal())
+
+
+def run_learner(
+    names: Sequence[str],
+    location: str,
+    exit_at_end: bool,
+    learning: dict[str, Any],
+    reading: ReadOptions,
+    listening: dict[str, Any] | None,
+    stop: threading.Event,
+) -> None:
+    from prometheus_client import REGISTRY
+    from threadpoolctl import threadpool_limits
+
+    from state.window import Window
+    from stream import lifecycle, metrics
+    from stream.learner import Learner, LearnOptions
+    from stream.refresher import Refresher
+    from stream.sources import open_sources
+
+    window = Window.parse(learning["window"]) if learning["window"] else None
+    settings = LearnOptions(learning["keep_repeats"], learning["threads"], learning["commit_every"])
+    model = open_model(location)
+    model.exists()  # An unreachable store is reported before anything slower is tried.
+    with ExitStack() as stack:
+        sources = [stack.enter_context(closing(source)) for source in open_sources(names, reading, exit_at_end)]
+        stack.enter_context(model.store.writing())
+        stack.enter_context(threadpool_limits(settings.threads))
+        manifest = lifecycle.prepare(
+            model, learning["from_scratch"], window, learning["clusters"], learning["max_cells"]
+        )
+        learner, refresher = Learner(model, settings, stop), Refresher(model, learning["refresh_every"])
+        if listening:
+            REGISTRY.register(metrics.VersionCollector(lambda: learner.manifest.current))
+            stack.enter_context(monitoring(listening, sources[-1].is_endless, lambda: learner.progressed_at))
+        refresher.start()
+        stack.callback(refresher.abandon)
+        stack.callback(learner.leave)
+        for source in sources:
+            if not stop.is_set():
+                source.group = learning["group"] or f"tmrw-learn-{manifest.id}"
+                learner.run(source)
+                source.close()
+        if not stop.is_set():
+            if learner.skipped.keys() & {"undecodable", "malformed", "no_text"} and not model.manifest().posts:
+                raise TmrwError("no post could be read: check --format, --text-field and --encoding")
+            refresher.finish(stop)
+        if stop.is_set():
+            log.info("stopped, with everything read so far saved. The same command goes on from here")
+
+
+@click.command(
+    epilog=options.examples(
+        "tmrw produce tweets.txt.xz kafka://localhost:9092/posts --partitions 8",
+        "tmrw produce jetstream kafka://localhost:9092/posts --lang en",
+    )
+)
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.argument("target", metavar="kafka://HOST:PORT/TOPIC")
+@options.partitions
+@options.option(
+    "--rate", type=click.FloatRange(0, min_open=True), help="Posts a second. By default, as many as possible."
+)
+@options.exit_at_end
+@options.reading
+@options.monitored
+@options.logging
+def produce(
+    sources: Sequence[str],
+    target: str,
+    partitions: int,
+    rate: float | None,
+    exit_at_end: bool,
+    reading: ReadOptions,
+    listening: dict[str, Any],
+    _: None,
+) -> None:
+    """Write posts to a Kafka topic, which is created if need be."""
+    from stream import producer
+    from stream.kafka_connection import Cluster
+    from stream.sources import open_sources
+
+    cluster, stop = Cluster.parse(target), stop_on_signal()
+    with ExitStack() as stack:
+        opened = [stack.enter_context(closing(source)) for source in open_sources(sources, reading, exit_at_end)]
+        cluster.create_topic(cluster.topic, partitions)
+        writer = stack.enter_context(closing(producer.Writer(cluster)))
+        stack.enter_context(
+            monitoring(listening, opened[-1].is_endless or rate is not None, lambda: writer.progressed_at)
+        )
+        producer.produce(opened, writer, cluster.topic, rate, stop)

@@ -1,0 +1,220 @@
+"""tmrw normalize, tmrw train and tmrw evaluate."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from state.errors import TmrwError
+from stream.commands import options
+from stream.commands.running import (
+    monitoring,
+    normalizer_builder,
+    open_model,
+    print_json,
+    print_lines,
+    stop_on_signal,
+    write,
+)
+from stream.formats.options import ReadOptions
+from stream.posts import Batch, describe_skips
+
+if TYPE_CHECKING:
+    from stream.follower import Follower
+    from stream.sources import Source
+
+log = logging.getLogger(__name__)
+
+_REPORT_SECONDS = 5
+
+
+@click.command(
+    epilog=options.examples(
+        'echo "c u 2mrw" | tmrw normalize',
+        "tmrw normalize posts.csv --to clean.csv",
+        "tmrw normalize kafka://localhost:9092/raw --to kafka://localhost:9092/clean",
+    )
+)
+@click.argument("source", default="-")
+@options.option(
+    "--to",
+    "target",
+    metavar="TARGET",
+    help="A topic or a file, which gets the same records with their normalized text added.",
+)
+@options.model
+@options.as_json
+@options.option("--alternatives", type=click.IntRange(0), default=0, help="Other readings to list with each edit.")
+@options.normalizing
+@options.option(
+    "--dead-letters", metavar="TOPIC", help="For unreadable records. By default the target's name plus .dead-letters."
+)
+@options.exit_at_end
+@options.consumer_group
+@options.reading
+@options.monitored
+@options.logging
+def normalize(
+    source: str,
+    target: str | None,
+    location: str | None,
+    as_json: bool,
+    alternatives: int,
+    normalizing: dict[str, Any],
+    dead_letters: str | None,
+    exit_at_end: bool,
+    group: str | None,
+    reading: ReadOptions,
+    listening: dict[str, Any],
+    _: None,
+) -> None:
+    """Normalize posts: a line out for each post in. SOURCE is standard input by default."""
+    from stream.follower import Follower
+    from stream.sources import open_sources
+
+    model = open_model(location)
+    follower = Follower(model, normalizer_builder(normalizing, alternatives))
+    with closing(open_sources([source], reading, exit_at_end)[0]) as opened:
+        follower.load_now()
+        if location and (opened.is_endless or source == "-"):
+            follower.start()
+        opened.group = group
+        if target and "://" in target:
+            _relay(opened, target, dead_letters, follower, listening)
+        else:
+            write(_output(opened, target, as_json, reading, follower, listening), target)
+
+
+def _output(
+    source: "Source",
+    target: str | None,
+    as_json: bool,
+    reading: ReadOptions,
+    follower: "Follower",
+    listening: dict[str, Any],
+) -> Iterator[bytes]:
+    from stream import outputs
+    from stream.sources.files import FileSource
+
+    skipped, is_plain = Counter[str](), False
+    progressed_at = started = reported = time.monotonic()
+
+    def noted(batches: Iterator[Batch]) -> Iterator[Batch]:
+        nonlocal progressed_at, reported
+        posts = 0
+        for batch in batches:
+            skipped.update(batch.skipped())
+            posts, progressed_at = posts + len(batch.texts), time.monotonic()
+            if target and progressed_at > reported + _REPORT_SECONDS:
+                log.info("%s posts normalized (%s a second)", f"{posts:,}", f"{posts / (progressed_at - started):,.0f}")
+                reported = progressed_at
+            yield batch
+
+    if isinstance(source, FileSource):
+        document = source.open()
+        if reading.format == "norm":
+            yield from outputs.norm_lines(follower.current(), chain.from_iterable(document.records()))
+            return
+        is_plain, batches = document.kind == "text", noted(map(document.batch, document.records()))
+        if target and not is_plain and not as_json:
+            yield from outputs.same_records(follower.current(), document, batches)
+    else:
+        if source.is_endless and target not in (None, "-"):
+            raise TmrwError(
+                f"{source.name} never ends, so {target} would never be whole: redirect standard output instead"
+            )
+        batches = noted(source.batches(stop_on_signal()))
+    with monitoring(listening, source.is_endless, lambda: progressed_at):
+        for batch in batches:
+            yield outputs.post_lines(follower.current(), batch, as_json, is_plain)
+    del skipped["empty"]
+    if skipped:
+        log.warning("some records were not normalized%s", describe_skips(skipped))
+
+
+def _relay(
+    source: "Source", target: str, dead_letters: str | None, follower: "Follower", listening: dict[str, Any]
+) -> None:
+    from prometheus_client import REGISTRY
+
+    from stream import metrics
+    from stream.kafka_connection import Cluster
+    from stream.producer import Writer
+    from stream.relay import Relay
+    from stream.sources.kafka import KafkaSource
+
+    cluster = Cluster.parse(target)
+    if not isinstance(source, KafkaSource):
+        raise TmrwError("only a topic can be normalized to a topic: write the posts to one first, with tmrw produce")
+    if cluster.hosts == source.cluster.hosts and cluster.topic in source.cluster.topics:
+        raise TmrwError(f"{cluster.topic} would be fed its own output for ever: give --to another topic")
+    dead_letters = dead_letters or f"{cluster.topic}.dead-letters"
+    cluster.create_topic(cluster.topic, 1 + max((partition.partition for partition in source.partitions), default=0))
+    cluster.create_topic(dead_letters, 1)
+    source.group = source.group or f"tmrw-normalize-{cluster.topic}"
+    REGISTRY.register(metrics.VersionCollector(lambda: follower.version))
+    stop: threading.Event = stop_on_signal()
+    with ExitStack() as stack:
+        relay = Relay(follower, stack.enter_context(closing(Writer(cluster))), cluster.topic, dead_letters)
+        stack.enter_context(monitoring(listening, source.is_endless, lambda: relay.progressed_at))
+        relay.run(source, stop)
+
+
+@click.command(
+    epilog=options.examples(
+        "tmrw train train.norm --model my-model", "tmrw train train.norm variants.tsv --model my-model"
+    )
+)
+@click.argument("files", metavar="FILE.norm...", nargs=-1, required=True, type=options.FILE)
+@options.required_model
+@options.from_scratch
+@options.option("--with-model-labelled", is_flag=True, help="Add the bundled model-labelled list of English variants.")
+@options.logging
+def train(files: Sequence[Path], location: str, from_scratch: bool, with_model_labelled: bool, _: None) -> None:
+    """Fit the normalizer to these labels alone, replacing earlier labels.
+
+    Each line holds a token, a tab and its normal form. In a .norm file a blank line ends a post. A .tsv file
+    lists variants with no context.
+    """
+    from normalizer import english
+    from normalizer.labels import read_posts
+    from stream import lifecycle
+
+    posts = [post for path in [*files, *[english.MODEL_LABELLED] * with_model_labelled] for post in read_posts(path)]
+    model = open_model(location)
+    with model.store.writing():
+        lifecycle.prepare(model, from_scratch)
+        log.info("published version %d", lifecycle.train(model, posts))
+
+
+@click.command(epilog=options.examples("tmrw evaluate dev.norm --model my-model --json"))
+@click.argument("gold", metavar="GOLD.norm", type=options.FILE)
+@options.model
+@options.as_json
+@options.normalizing
+@options.logging
+def evaluate(gold: Path, location: str | None, as_json: bool, normalizing: dict[str, Any], _: None) -> None:
+    """Score the normalizer against labels: precision, recall, F1 and ERR, in percent."""
+    from normalizer import evaluation
+    from normalizer.labels import read_posts
+
+    posts = read_posts(gold)
+    scores = evaluation.evaluate(normalizer_builder(normalizing)(open_model(location).snapshot()), posts)
+    if as_json:
+        print_json(scores)
+    else:
+        print_lines(
+            [
+                f"precision {scores.precision:.2f}",
+                f"recall    {scores.recall:.2f}",
+                f"F1        {scores.f1:.2f}",
+                f"ERR       {scores.err:.2f}",
+            ]
+        )

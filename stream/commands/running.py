@@ -1,0 +1,119 @@
+"""What commands share as they run: stopping on a signal, monitoring, and writing results."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from state.errors import TmrwError
+
+if TYPE_CHECKING:
+    from normalizer import Normalizer
+    from state.model import Model
+    from state.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
+
+_METRICS_PORT = 8741
+_STALL_SECONDS = 60
+
+
+def open_model(location: str | None) -> "Model":
+    from normalizer import english
+    from state.model import Model
+
+    return Model(location or english.STARTER)
+
+
+def normalizer_builder(normalizing: dict[str, Any], alternatives: int = 0) -> "Callable[[Snapshot], Normalizer]":
+    from normalizer import Normalizer
+    from normalizer.word_files import read_pins, read_words
+
+    never_write = read_words(normalizing["never_write"]) if normalizing["never_write"] else None
+    protect = read_words(normalizing["protect"]) if normalizing["protect"] else ()
+    pin = read_pins(normalizing["pin"]) if normalizing["pin"] else {}
+    return lambda snapshot: Normalizer(
+        snapshot,
+        never_write=never_write,
+        threshold=normalizing["threshold"],
+        alternatives=alternatives,
+        protect=protect,
+        pin=pin,
+    )
+
+
+def stop_on_signal() -> threading.Event:
+    """The first SIGTERM or Ctrl-C sets the event. A second ends the process at once."""
+    stop = threading.Event()
+
+    def handle(number: int, _: object) -> None:
+        if stop.is_set():
+            os._exit(128 + number)
+        # The handler may have interrupted a wait on this very event, which holds its lock.
+        threading.Thread(target=stop.set).start()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handle)
+    return stop
+
+
+@contextmanager
+def monitoring(listening: dict[str, Any], is_long_running: bool, progressed_at: Callable[[], float]) -> Iterator[None]:
+    """Serve /metrics and /healthz, where health means recent progress."""
+    if not is_long_running and listening["port"] is None:
+        yield
+        return
+    from stream.server.listening import address_of, application, bind, serving
+
+    def health() -> str | None:
+        idle = time.monotonic() - progressed_at()
+        return f"no progress for {idle:.0f} s" if idle > _STALL_SECONDS else None
+
+    listener = bind(listening["host"], listening["port"], _METRICS_PORT, listening["token"])
+    log.info("metrics at %s/metrics", address_of(listener))
+    with serving(application([], health, listening["token"]), listener):
+        yield
+
+
+def write(chunks: Iterable[bytes], target: str | None = None) -> None:
+    """To standard output as the chunks come, or to a file that appears only when it is whole."""
+    if target in (None, "-"):
+        for chunk in chunks:
+            sys.stdout.buffer.write(chunk)
+            sys.stdout.buffer.flush()
+        return
+    import xopen
+
+    path = Path(str(target))
+    is_device = path.exists() and not path.is_file()
+    path = path if is_device else path.resolve()
+    draft = path if is_device else path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        with xopen.xopen(draft, "wb", threads=0) as file:
+            for chunk in chunks:
+                file.write(chunk)
+        if not is_device:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            draft.replace(path)
+    except OSError as error:
+        raise TmrwError(f"cannot write {target}: {error.strerror}") from None
+    finally:
+        if not is_device:
+            draft.unlink(missing_ok=True)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    write(["".join(f"{line}\n" for line in lines).encode("utf-8", "surrogateescape")])
+
+
+def print_json(value: object) -> None:
+    import msgspec
+
+    write([msgspec.json.encode(value) + b"\n"])

@@ -1,0 +1,184 @@
+"""tmrw serve, and tmrw demo."""
+
+import logging
+import multiprocessing
+import os
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import click
+
+from state.errors import TmrwError
+from stream.commands import options
+from stream.commands.learn import run_learner
+from stream.commands.running import normalizer_builder, open_model, stop_on_signal
+from stream.formats.options import ReadOptions
+
+log = logging.getLogger(__name__)
+
+PORT = 8740
+
+
+@click.command(
+    epilog=options.examples(
+        "tmrw serve --model redis://localhost:6379",
+        """curl localhost:8740/v1/normalize -d '{"text": "c u 2mrw"}'""",
+    )
+)
+@options.model
+@options.option(
+    "--learn", "sources", metavar="SOURCE", multiple=True, help="Also learn from this, in a second process."
+)
+@options.serving
+@options.normalizing
+@options.learning
+@options.reading
+@options.logging
+def serve(location: str | None, sources: Sequence[str], listening: dict[str, Any], _: None, **settings: Any) -> None:
+    """Serve the HTTP API, the dashboard and /metrics, following new versions of the model."""
+    _serve(
+        location, sources, listening | {"port": PORT if listening["port"] is None else listening["port"]}, **settings
+    )
+
+
+@click.command(epilog=options.examples("tmrw demo", "tmrw demo posts.csv", "tmrw demo jetstream --lang en"))
+@click.argument("sources", metavar="[SOURCE]...", nargs=-1)
+@options.option(
+    "--model", "location", metavar="MODEL", help="Where to keep what is learned. By default it is not kept."
+)
+@options.serving
+@options.normalizing
+@options.learning
+@options.reading
+@options.logging
+def demo(
+    location: str | None,
+    sources: Sequence[str],
+    listening: dict[str, Any],
+    learning: dict[str, Any],
+    _: None,
+    **settings: Any,
+) -> None:
+    """Run the whole system, with no broker, server or network.
+
+    With no SOURCE it plays a synthetic stream, in which new slang is invented as you watch.
+    """
+    from stream.sources import SYNTHETIC
+
+    if location and not sources:
+        raise TmrwError(
+            "the synthetic stream would spoil a model that is kept: give a SOURCE, or leave out --model and TMRW_MODEL"
+        )
+    context = click.get_current_context()
+    for name, brisk in (("commit_every", 1.0), ("refresh_every", 3.0), ("threads", 1)):
+        if context.get_parameter_source(name) == click.core.ParameterSource.DEFAULT:
+            learning[name] = brisk
+    _serve(location, sources or [SYNTHETIC], listening, learning=learning, **settings)
+
+
+def _serve(
+    location: str | None,
+    sources: Sequence[str],
+    listening: dict[str, Any],
+    normalizing: dict[str, Any],
+    learning: dict[str, Any],
+    reading: ReadOptions,
+) -> None:
+    from prometheus_client import REGISTRY
+
+    from stream import metrics
+    from stream.follower import Follower
+    from stream.server.api import Api
+    from stream.server.discoveries import Discoveries
+    from stream.server.listening import address_of, application, bind, serving
+    from stream.sources import SYNTHETIC
+
+    stop, discoveries = stop_on_signal(), Discoveries()
+    # A busy thread may keep the interpreter this long from the one that answers requests.
+    sys.setswitchinterval(0.0005)
+    with ExitStack() as stack:
+        listener = stack.enter_context(bind(listening["host"], listening["port"], PORT, listening["token"]))
+        if sources and not location:
+            location = stack.enter_context(tempfile.TemporaryDirectory(prefix="tmrw-"))
+            log.info("what is learned will not be kept: give --model to keep it")
+        model = open_model(location)
+        follower = Follower(model, normalizer_builder(normalizing), discoveries.note)
+        # A shared store may be empty until a learner elsewhere starts. An empty folder is a mistake.
+        if not model.exists() and not sources and not model.store.shared:
+            model.manifest()
+        learner = _LearnerProcess(sources, str(location), learning, reading) if sources else None
+        if learner:
+            stack.callback(learner.stop)
+            learner.wait_for(model.exists, stop)
+        REGISTRY.register(metrics.VersionCollector(lambda: follower.version))
+        follower.start()
+        api = Api(follower, discoveries, is_synthetic=SYNTHETIC in sources)
+        stack.enter_context(serving(application(api.routes(), lambda: None, listening["token"]), listener))
+        while not (follower.has_tried.wait(0.05) or stop.is_set()):
+            pass
+        click.echo(
+            f"Dashboard: {address_of(listener)}" + (" (the stream is synthetic)" if SYNTHETIC in sources else "")
+        )
+        while not stop.wait(0.2):
+            if learner:
+                learner.check()
+
+
+class _LearnerProcess:
+    """A process of its own, so that learning and refreshing take nothing from the latency of queries."""
+
+    def __init__(self, *job: Any) -> None:
+        context, parameters = multiprocessing.get_context("spawn"), click.get_current_context().params
+        self._errors, sender = context.Pipe(duplex=False)
+        self._process = context.Process(
+            target=_learn_beside, args=(sender, parameters["log_format"], parameters["quiet"], *job)
+        )
+        self._process.start()
+
+    def check(self) -> None:
+        if self._errors.poll():
+            raise TmrwError(self._errors.recv_bytes().decode())
+        if self._process.exitcode:
+            raise TmrwError(f"the learner ended with status {self._process.exitcode}")
+
+    def wait_for(self, is_ready: Any, stop: threading.Event) -> None:
+        while not is_ready() and not stop.wait(0.1):
+            self.check()
+
+    def stop(self) -> None:
+        self._process.terminate()
+        self._process.join(15)
+        self._process.kill()
+
+
+def _learn_beside(
+    errors: Any,
+    log_format: str,
+    quiet: bool,
+    sources: Sequence[str],
+    location: str,
+    learning: dict[str, Any],
+    reading: ReadOptions,
+) -> None:
+    from stream import logs
+
+    os.setpgrp()  # Ctrl-C goes to the server, which then stops this process.
+    os.nice(5)
+    logs.configure(log_format, quiet)
+    stop, parent = stop_on_signal(), multiprocessing.parent_process()
+    assert parent
+
+    def stop_with_parent() -> None:
+        parent.join()
+        stop.set()
+
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    try:
+        run_learner(sources, location, False, learning, reading, None, stop)
+    except TmrwError as error:
+        errors.send_bytes(str(error).encode())
+    os._exit(0)

@@ -1,0 +1,1 @@
+"""The formats that posts come in. docs/formats.md describes each."""

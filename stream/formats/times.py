@@ -1,0 +1,46 @@
+"""Reads the ways in which sources spell a time."""
+
+import math
+import re
+from datetime import UTC, datetime
+from email.utils import mktime_tz, parsedate_tz
+
+from dateutil import parser
+
+from state.errors import TmrwError
+
+_LATEST = 1e11  # Seconds. A larger number counts milli-, micro- or nanoseconds.
+_DAY_AND_MONTH = re.compile(r"(\d{1,2})[/-](\d{1,2})[/-]\d{2,4}\b")
+
+
+def seconds(value: object) -> float:
+    """Since 1970, or NaN. A time with no zone is UTC."""
+    if not isinstance(value, str | int | float) or isinstance(value, bool):
+        return math.nan
+    try:
+        number = float(value)
+    except OverflowError:
+        return math.nan
+    except ValueError:
+        return _from_text(str(value).strip()[:64])
+    while _LATEST < number < 1e20:
+        number /= 1000
+    return number if 0 < number <= _LATEST else math.nan
+
+
+def _from_text(text: str) -> float:
+    try:
+        moment = _moment(text)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return math.nan
+
+
+def _moment(text: str) -> datetime:
+    if text[:4].isdigit() and text[4:5] == "-" and text[-1:] in "0123456789Z" and len(text) >= 10:
+        return datetime.fromisoformat(text)
+    if text[:3].isalpha() and (fields := parsedate_tz(text)):  # Twitter's and Sentiment140's, with zones like PDT.
+        return datetime.fromtimestamp(mktime_tz((*fields[:9], fields[9] or 0)), UTC)
+    if (match := _DAY_AND_MONTH.match(text)) and int(match[1]) != int(match[2]) and max(map(int, match.groups())) <= 12:
+        raise TmrwError(f"the date {text!r} could be day or month first: save the dates as YYYY-MM-DD")
+    return parser.parse(text, dayfirst=bool(re.match(r"\d\d?\.\d\d?\.", text)), tzinfos=lambda _, offset: offset or 0)

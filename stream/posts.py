@@ -1,0 +1,56 @@
+"""A batch of posts as it travels from a source, and the checks that every post passes."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+MAX_POST_CHARACTERS = 100_000  # A Reddit post may have 40,000.
+MAX_RECORD_CHARACTERS = 16_000_000  # A page of 500 tweets with all expansions has about 3 million.
+
+# Bytes that would not decode arrive as lone low surrogates, so that they can be written back unchanged.
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
+
+
+@dataclass(slots=True)
+class Batch:
+    """Records as they were read, and the posts found in them. A record may hold no post, or several."""
+
+    records: list[Any] = field(default_factory=list)
+    envelopes: list[Any] = field(default_factory=list)  # The Kafka records that they came in.
+    objects: set[int] = field(default_factory=set)  # The records that are JSON objects.
+    texts: list[str] = field(default_factory=list)
+    times: list[Any] = field(default_factory=list)  # As the source spelled them, or None.
+    origins: list[int] = field(default_factory=list)  # Each post's record.
+    skips: list[tuple[int, str]] = field(default_factory=list)  # A record, and why it gave no post.
+    lost: int = 0  # Records that left the source before they could be read.
+    moves: dict[str, tuple[str | None, str]] = field(default_factory=dict)  # Positions before and after.
+    wants_save: bool = False  # Save what has been read now, and tell the source.
+    wants_seek: bool = False  # Save it, then call the source's `seek`.
+
+    def add(self, origin: int, text: object, time: object = None) -> None:
+        if not isinstance(text, str):
+            self.skips.append((origin, "null" if text is None else "malformed"))
+        elif len(text) > MAX_POST_CHARACTERS:
+            self.skips.append((origin, "oversized"))
+        elif is_undecoded(text):
+            self.skips.append((origin, "undecodable"))
+        elif not text or text.isspace():
+            self.skips.append((origin, "empty"))
+        else:
+            self.texts.append(text)
+            self.times.append(time)
+            self.origins.append(origin)
+
+    def skipped(self) -> Counter[str]:
+        return Counter(reason for _, reason in self.skips) + Counter(lost=self.lost)
+
+
+def is_undecoded(text: str) -> bool:
+    return "\0" in text if text.isascii() else _UNDECODED.search(text) is not None
+
+
+def describe_skips(skipped: Counter[str]) -> str:
+    counts = ", ".join(f"{count:,} {reason}" for reason, count in skipped.most_common())
+    hint = ". If the text is not UTF-8, give --encoding" if skipped["undecodable"] else ""
+    return f"; skipped: {counts}{hint}" if counts else ""

@@ -1,0 +1,75 @@
+"""Runs a set of routes on a port. Every long-running command serves /metrics and /healthz this way."""
+
+import errno
+import socket
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import uvicorn
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from state.errors import TmrwError
+from stream.server.guard import Guard, is_loopback, json_response
+
+Health = Callable[[], str | None]  # What is wrong, if anything.
+
+
+def bind(host: str, port: int | None, usual_port: int, token: str | None) -> socket.socket:
+    """With no `port` given, the usual one, or any that is free."""
+    if not token and not is_loopback(host):
+        raise TmrwError(f"{host} is open to other machines, so it needs a secret: set TMRW_TOKEN or --token")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, usual_port if port is None else port), family=family, backlog=2048)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE and port is None:
+            return bind(host, 0, usual_port, token)
+        cause = "it is in use: choose another port" if error.errno == errno.EADDRINUSE else error.strerror
+        raise TmrwError(f"cannot listen on {host}:{usual_port if port is None else port}: {cause}") from None
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def application(routes: Sequence[BaseRoute], health: Health, token: str | None) -> Guard:
+    def healthz(request: Request) -> Response:
+        problem = health()
+        return json_response({"error": problem}, 503) if problem else json_response({"status": "ok"})
+
+    def metrics(request: Request) -> Response:
+        return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+    async def refuse(request: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        return json_response({"error": error.detail}, error.status_code, dict(error.headers or {}))
+
+    app = Starlette(
+        routes=[*routes, Route("/healthz", healthz), Route("/metrics", metrics)],
+        exception_handlers={HTTPException: refuse},
+    )
+    app.router.redirect_slashes = False
+    return Guard(app, token)
+
+
+@contextmanager
+def serving(app: Guard, listener: socket.socket) -> Iterator[None]:
+    """Answer requests in a thread until the block ends."""
+    # Accepted sockets inherit this. Without it, each answer waits 40 ms for a delayed acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    options = {"access_log": False, "proxy_headers": False, "server_header": False, "timeout_graceful_shutdown": 2}
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none", **options))  # type: ignore[arg-type]
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join(3)
