@@ -136,3 +136,24 @@ def _prior() -> np.ndarray:
     same = np.arange(_SYMBOLS)
     rates[_ADD, :, same, same] = rates[_DROP_AFTER_MEANT, :, same, same] = 0.1
     return rates
+
+
+def misspell(word: str, rates: np.ndarray, random: np.random.Generator) -> str:
+    """One random way to write a word of ASCII letters. `rates` is exp(-costs)."""
+    letters = [ord(letter) - ord("a") + 1 for letter in word]
+    written: list[int] = []
+    for i, letter in enumerate(letters):
+        place = _FIRST if i == 0 else _LAST if i == len(letters) - 1 else _MIDDLE
+        if random.random() >= rates[_DROP_AFTER_MEANT, place, letters[i - 1] if i else 0, letter]:
+            written.append(_drawn(rates[_CHANGE, place, letter], random) or letter)
+        if written and (added := _drawn(rates[_ADD, max(place, _MIDDLE), written[-1]], random)):
+            written += [added] * (random.geometric(0.4) if added == written[-1] else 1)
+    if written == letters:
+        i = random.integers(1, len(written) - 1)
+        written[i : i + 2] = written[i + 1], written[i]
+    return "".join(chr(ord("a") + symbol - 1) for symbol in written)
+
+
+def _drawn(rates: np.ndarray, random: np.random.Generator) -> int:
+    """A letter's symbol, or 0 for none."""
+    return (int(np.searchsorted(rates[1:27].cumsum(), random.random())) + 1) % 27

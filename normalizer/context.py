@@ -9,8 +9,8 @@ from state.kernel import kernel, step
 from state.tokenizer import CASE_MASK, OPENS_SENTENCE, TITLE, UPPER, WORD
 
 FEATURES = (
-    *("left_lift", "right_lift", "left_gain", "right_gain", "far_gain", "gain"),
-    *("case", "opens", "alone", "titled_beside", "left_kind", "right_kind"),
+    *("left_lift", "right_lift", "left_gain", "right_gain", "far_gain", "gain", "lift", "worse_lift"),
+    *("case", "opens", "titled_here", "alone", "titled_beside", "left_kind", "right_kind"),
     *("words", "noise", "unknown_share", "titled_share", "upper_share", "foreignness"),
 )
 ROW = np.dtype([(name, np.float32) for name in FEATURES])
@@ -49,7 +49,7 @@ def describe(model: LanguageModel, edge: int, passage: Passage, options: Options
     for option in range(len(rows)):
         token = options.token[option]
         noise[token] = min(1.0, noise[token] + options.chance[option])
-        if options.chance[option] > 0.7 and options.first[option] >= 0 and options.last[option] >= 0:
+        if options.chance[option] > 0.5 and options.first[option] >= 0 and options.last[option] >= 0:
             as_left[token], as_right[token] = options.last[option], options.first[option]
     option = 0
     for post in range(len(passage.offsets) - 1):
@@ -79,6 +79,7 @@ def describe(model: LanguageModel, edge: int, passage: Passage, options: Options
             if row.alone:
                 left = right = -1
             row.left_lift, row.right_lift = near_lift(model, left, first), near_lift(model, last, right)
+            row.lift, row.worse_lift = row.left_lift + row.right_lift, min(row.left_lift, row.right_lift)
             row.left_gain = row.left_lift - near_lift(model, left, own)
             row.right_gain = row.right_lift - near_lift(model, own, right)
             row.far_gain = far_lift(model, far_left, first) - far_lift(model, far_left, own)
@@ -86,6 +87,7 @@ def describe(model: LanguageModel, edge: int, passage: Passage, options: Options
             row.gain = row.left_gain + row.right_gain + 0.5 * row.far_gain
 
             row.case, row.opens = passage.cases[token] & CASE_MASK, passage.cases[token] >= OPENS_SENTENCE
+            row.titled_here = passage.cases[token] == TITLE
             has_left, has_right = token > start, token + 1 < end
             row.titled_beside = (has_left and passage.cases[token - 1] == TITLE) + (
                 has_right and passage.cases[token + 1] == TITLE

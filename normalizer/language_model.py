@@ -14,6 +14,7 @@ Table = tuple[np.ndarray, np.ndarray, np.ndarray]  # CSR starts, columns and cou
 _CLASS_WEIGHT = 2.0  # Imagined pairs that pull a class's lift towards 1,
 _WORD_WEIGHT = 0.6  # and that pull a word's lift towards its class's.
 _MAX_CONTEXTS = 250  # On each side, the commonest first.
+_SHARE_STEPS, _SHARE_QUANTILE, _MIN_EXPECTED = 32, 0.3, 8
 
 
 class LanguageModel(NamedTuple):
@@ -113,3 +114,36 @@ def context_fits(
                 uses += counts[cell]
             fits[i, side] = total / max(uses, 1)
     return fits
+
+
+@kernel
+def possible_shares(model: LanguageModel, before: Table, words: np.ndarray, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
+    """The share of a word's uses that could stand for a phrase, from the counts alone.
+
+    If a share p of them do, the word turns up in each of the phrase's contexts at least p times as often as it
+    would if all did. So this takes a low quantile of observed over expected, among the phrase's usual contexts.
+    """
+    shares, ratios = np.zeros(len(words), np.float32), np.empty(_SHARE_STEPS)
+    for i in range(len(words)):
+        shares[i] = 1
+        for side in range(2):
+            table = model.near if side else before
+            starts, columns, counts = table
+            word, stand_in = words[i], lasts[i] if side else firsts[i]
+            scale = model.shares[word] / model.shares[stand_in]
+            for step_up in range(_SHARE_STEPS):
+                ratios[step_up] = 0
+            observed = expected = total = 0.0
+            for cell in range(starts[stand_in], min(starts[stand_in + 1], starts[stand_in] + _MAX_CONTEXTS)):
+                observed += pair_count(table, word, columns[cell])
+                expected += scale * counts[cell]
+                if expected >= _MIN_EXPECTED:  # Rare contexts are pooled.
+                    ratios[min(_SHARE_STEPS - 1, int(np.sqrt(observed / expected) * _SHARE_STEPS))] += np.sqrt(expected)
+                    total += np.sqrt(expected)
+                    observed = expected = 0.0
+            level, below = 0, ratios[0]
+            while below < _SHARE_QUANTILE * total:
+                level += 1
+                below += ratios[level]
+            shares[i] = min(shares[i], ((level + 0.5) / _SHARE_STEPS) ** 2 if total else 1)
+    return shares

@@ -47,7 +47,9 @@ class Ranker:
         return Describer(Dictionary(snapshot, model, self.labelled, self.listed, self.is_english), self.costs)
 
     def confidence(self, columns: Columns) -> np.ndarray:
-        return probability(self.slopes @ linear_terms(columns) + self.context_forest.log_odds(columns))
+        log_odds = self.slopes @ linear_terms(columns) + self.context_forest.log_odds(columns)
+        # The forest has seen no twins, and would doubt them for their spelling.
+        return probability(np.where(columns["twin"], columns["log_odds"] - 4 * columns["titled_here"], log_odds))
 
     def to_arrays(self) -> Arrays:
         return {
@@ -79,7 +81,9 @@ class Ranker:
 
 def linear_terms(columns: Columns) -> np.ndarray:
     gain = columns["gain"]
-    return np.array([columns["log_odds"], np.minimum(gain, 0), np.maximum(gain, 0), np.ones_like(gain)])
+    is_word = (columns["tier"] <= 50) | (columns["length"] == 1)
+    as_word = (is_word * np.minimum(columns["lift"], 0), is_word * np.log(10 * columns["noise"]))
+    return np.array([columns["log_odds"], np.minimum(gain, 0), np.maximum(gain, 0), np.ones_like(gain), *as_word])
 
 
 def _pair_arrays(pairs: Pairs) -> Arrays:

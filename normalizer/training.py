@@ -5,13 +5,13 @@ and the ranker would learn nothing about words that have none.
 """
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from normalizer import channel, english, lexicon
+from normalizer import channel, english, lexicon, rehearsal
 from normalizer.dictionary import Dictionary
 from normalizer.forest import Columns, Forest, probability
 from normalizer.labels import Pairs, Post, count_pairs, fold, without_merges
@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 _FOLDS = 10
 _SCORING_GROUPS = 5
 _LIST_WEIGHT = 0.5
+_MISSPELLINGS, _MISSPELLING_WEIGHT = 300, 0.25  # For each fold.
+_PRIOR_SLOPES = np.array([1.0, 0.3, 0.3, 0.0, 0.3, 0.3])
 _WORD_OPTIONS = {
     "num_iterations": 250,
     "learning_rate": 0.06,
@@ -46,12 +48,12 @@ _CONTEXT_OPTIONS = _WORD_OPTIONS | {
     "feature_fraction": 0.5,
 }
 _WORD_DIRECTIONS = {
-    **dict.fromkeys(("labelled", "labelled_share", "listed_as", "skipgram", "svd", "brown", "fit", "fit_gain"), 1),
+    **dict.fromkeys(("labelled", "labelled_share", "listed_as", "skipgram", "svd", "brown", "fit", "fit_gain", "share"), 1),
     **dict.fromkeys(("plausibility_lead", "overall_lead", "skipgram_lead", "svd_lead", "fit_lead"), 1),
     **dict.fromkeys(("kept", "kept_share", "listed_kept", "channel", "channel_per_letter", "alias_cost"), -1),
 }
 _CONTEXT_DIRECTIONS = {
-    **dict.fromkeys(("log_odds", "left_lift", "right_lift", "left_gain", "right_gain", "far_gain", "gain", "noise"), 1),
+    **dict.fromkeys(("log_odds", "left_lift", "right_lift", "left_gain", "right_gain", "far_gain", "gain", "noise", "lift", "worse_lift", "share"), 1),
     **dict.fromkeys(("rivals", "titled_beside", "foreignness"), -1),
 }
 
@@ -91,10 +93,11 @@ def train_in(settings: Sequence[Setting], posts: Sequence[Post]) -> Ranker:
     for group in range(_SCORING_GROUPS):
         forest = _fit_words([part for part in folds if part.number % _SCORING_GROUPS != group])
         examples += [_in_context(part, forest) for part in folds if part.number % _SCORING_GROUPS == group]
-    columns, targets = _joined([columns for columns, _ in examples]), np.concatenate([t for _, t in examples])
-    slopes = _fit_slopes(linear_terms(columns), targets)
+    parts, *outcomes = zip(*examples, strict=True)
+    columns, (targets, weights) = _joined(parts), map(np.concatenate, outcomes)
+    slopes = _fit_slopes(linear_terms(columns), targets, weights)
     start = slopes @ linear_terms(columns)
-    context_forest = Forest.fit(columns, targets, np.ones(len(targets)), start, _CONTEXT_OPTIONS, _CONTEXT_DIRECTIONS)
+    context_forest = Forest.fit(columns, targets, weights, start, _CONTEXT_OPTIONS, _CONTEXT_DIRECTIONS)
     labelled, listed = _pairs(posts if settings[0].knows_labels else [])
     return Ranker(
         labelled, listed, settings[0].is_english, _costs(count_pairs(posts)), _fit_words(folds), slopes, context_forest
@@ -124,15 +127,20 @@ def _folds(setting: Setting, posts: Sequence[Post]) -> Iterator[_Fold]:
         rest = (all_labelled - labelled, all_listed - listed)
         known = rest if setting.knows_labels else (Counter(), Counter())
         dictionary = Dictionary(setting.snapshot, model, *known, setting.is_english)
-        uses: Counter[str] = Counter()
-        for pairs, weight in ((labelled, 1), (listed, _LIST_WEIGHT)):
-            for (word, _), count in pairs.items():
-                uses[word] += count * weight  # type: ignore[assignment]
-        words = lexicon.open_to_change(sorted(uses), dictionary)
-        evidence = Describer(dictionary, _costs(rest[0] + rest[1])).describe(words)
+        costs = _costs(rest[0] + rest[1])
+        made_up = Counter(rehearsal.misspellings(dictionary, costs, _MISSPELLINGS, np.random.default_rng(number)))
+        right: defaultdict[tuple[str, str], float] = defaultdict(float)
+        uses: defaultdict[str, float] = defaultdict(float)
+        for pairs, weight in ((labelled, 1), (listed, _LIST_WEIGHT), (made_up, _MISSPELLING_WEIGHT)):
+            for pair, count in pairs.items():
+                right[pair] += count * weight
+                uses[pair[0]] += count * weight
+        # Labelled variants are ranked in every fold, with no weight, for `rehearsal.ambiguous_uses`.
+        words = lexicon.open_to_change(sorted({*uses, *(word for word, form in known[0] if word != form)}), dictionary)
+        evidence = Describer(dictionary, costs).describe(words)
         rows = [(words[word], form) for word, form in zip(evidence.word.tolist(), evidence.forms, strict=True)]
         totals = np.array([uses[word] for word, _ in rows], float)
-        targets = np.array([labelled[row] + _LIST_WEIGHT * listed[row] for row in rows]) / totals
+        targets = np.array([right[row] for row in rows]) / np.maximum(totals, 1e-9)
         weights = np.minimum(totals, np.sqrt(totals))
         yield _Fold(number, setting, model, [post for post in held if len(post) > 1], words, evidence, targets, weights)
 
@@ -146,36 +154,38 @@ def _fit_words(folds: Sequence[_Fold]) -> Forest:
         np.concatenate([part.targets for part in folds]),
         np.concatenate([part.weights for part in folds]),
     )
-    columns, start = _joined([part.evidence.columns for part in folds]), np.full(len(targets), lexicon.WORD_START)
-    return Forest.fit(columns, targets, weights, start, _WORD_OPTIONS, _WORD_DIRECTIONS)
+    used = weights > 0
+    columns = {name: column[used] for name, column in _joined([part.evidence.columns for part in folds]).items()}
+    return Forest.fit(columns, targets[used], weights[used], np.full(used.sum(), lexicon.WORD_START), _WORD_OPTIONS, _WORD_DIRECTIONS)
 
 
-def _in_context(part: _Fold, forest: Forest) -> tuple[Columns, np.ndarray]:
-    """The fold's options as the normalizer would see them, and which are right."""
-    snapshot = part.setting.snapshot
-    shortlists = Shortlists(snapshot.counts, lexicon.shortlist(part.words, part.evidence, forest), None)
-    tokens = tokenize([" ".join(token for token, _ in post) for post in part.posts])
-    reading = Reader(snapshot, part.model, shortlists, part.setting.is_english).read(tokens)
-    gold = {}
-    for post, start in zip(part.posts, tokens.characters.offsets.tolist(), strict=False):
-        for token, form in without_merges(post):
-            gold[start, start + len(token)] = fold(form)
+def _in_context(part: _Fold, forest: Forest) -> tuple[Columns, np.ndarray, np.ndarray]:
+    """The fold's options as the normalizer would see them, whether each is right, and its weight."""
+    snapshot, ranked = part.setting.snapshot, lexicon.shortlist(part.words, part.evidence, forest)
+    made_up = rehearsal.ambiguous_uses(part.posts, ranked, np.random.default_rng(part.number))
+    examples = [*((post, None, 1.0) for post in part.posts), *made_up]
+    tokens = tokenize([" ".join(token for token, _ in post) for post, _, _ in examples])
+    reader = Reader(snapshot, part.model, Shortlists(snapshot.counts, ranked, None), part.setting.is_english)
+    reading, gold = reader.read(tokens), {}
+    for (post, only, weight), start in zip(examples, tokens.characters.offsets.tolist(), strict=False):
+        for place, (token, form) in enumerate(without_merges(post)):
+            if only in (None, place):
+                gold[start, start + len(token)] = (fold(form), weight)
             start += len(token) + 1
     spans = zip(tokens.starts[reading.token].tolist(), tokens.ends[reading.token].tolist(), strict=True)
-    return reading.columns, np.array(
-        [gold.get(span) == form for span, form in zip(spans, reading.forms, strict=True)], float
-    )
+    labels = [gold.get(span, ("", 0.0)) for span in spans]
+    targets = np.array([label == form for (label, _), form in zip(labels, reading.forms, strict=True)], float)
+    weights = np.array([weight for _, weight in labels], float)
+    return {name: column[weights > 0] for name, column in reading.columns.items()}, targets[weights > 0], weights[weights > 0]
 
 
-def _fit_slopes(terms: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _fit_slopes(terms: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Logistic regression, drawn towards trusting the word's own score, which is all that few labels allow."""
     from scipy.optimize import minimize
 
-    prior = np.array([1.0, 0.5, 0.3, 0.0])
-
     def loss(slopes: np.ndarray) -> tuple[float, np.ndarray]:
-        scores, offset = slopes @ terms, slopes - prior
-        value = np.logaddexp(0, scores).sum() - targets @ scores + 5 * offset @ offset
-        return value, terms @ (probability(scores) - targets) + 10 * offset
+        scores, offset = slopes @ terms, slopes - _PRIOR_SLOPES
+        value = weights @ (np.logaddexp(0, scores) - targets * scores) + 5 * offset @ offset
+        return value, terms @ (weights * (probability(scores) - targets)) + 10 * offset
 
-    return minimize(loss, prior, jac=True, method="L-BFGS-B").x.astype(np.float32)
+    return minimize(loss, _PRIOR_SLOPES, jac=True, method="L-BFGS-B").x.astype(np.float32)

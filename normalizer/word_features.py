@@ -8,7 +8,7 @@ import numpy as np
 from normalizer.candidates import Candidates, Proposer
 from normalizer.channel import channel_cost, table_shape
 from normalizer.dictionary import Dictionary
-from normalizer.language_model import context_fits, near_lifts
+from normalizer.language_model import context_fits, near_lifts, possible_shares
 from normalizer.spelling import (
     LETTERS,
     SKELETON,
@@ -32,6 +32,7 @@ _SPELLING_FEATURES = (
 _SPELLING = np.dtype([(name, np.float32) for name in _SPELLING_FEATURES])
 _CANDIDATE_FACTS = ("frequency", "titled", "tier", "name_tier", "general", "surplus", "chosen")
 _NO_VECTOR = -1.0
+_SHARE_MIN_COUNT = 40
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ class Describer:
         columns |= {name: facts[word_ids] for name, facts in dictionary.facts.items()}
         columns |= self._candidate_facts(first, last, columns["spaces"] > 0)
         columns |= self._labels(word_ids, candidates, columns)
-        columns |= self._usage(*(dictionary.in_vocabulary(side) for side in (word_ids, first, last)))
+        in_vocabulary = [dictionary.in_vocabulary(side) for side in (word_ids, first, last)]
+        columns |= self._usage(*in_vocabulary)
         columns |= {"alias_cost": candidates.alias_cost, "meaning_rank": candidates.meaning_rank}
         columns["channel_per_letter"] = columns["channel"] / columns["candidate_length"]
         columns["frequency_gain"] = columns["candidate_frequency"] - columns["frequency"]
@@ -77,6 +79,11 @@ class Describer:
         columns["overall"] = columns["plausibility"] + 4 * (columns["skipgram"] + columns["svd"])
         for name in ("plausibility", "overall", "skipgram", "svd", "fit"):
             columns[f"{name}_lead"] = _leads(candidates.word, columns[name].astype(np.float32))
+        is_measurable = (columns["count"] >= np.log(_SHARE_MIN_COUNT)) & (np.min(in_vocabulary, axis=0) >= 0)
+        rows = np.flatnonzero(is_measurable & ((columns["plausibility_lead"] > -5) | (columns["labelled"] > 0)))
+        columns["share"] = np.full(len(forms), -1, np.float32)
+        if len(rows):
+            columns["share"][rows] = possible_shares(dictionary.model, dictionary.words_before, *(ids[rows] for ids in in_vocabulary))
         return Evidence(candidates.word, forms.tolist(), columns)
 
     def _candidate_facts(self, first: np.ndarray, last: np.ndarray, is_phrase: np.ndarray) -> dict[str, np.ndarray]:

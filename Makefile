@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint starter
+
+demo: .venv/product
+	$(BIN)/tmrw demo
+
+test: .venv/test
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# make starter TWEETS=folder-of-txt.xz LABELS=train.norm
+starter: .venv/starter
+	$(BIN)/python -m normalizer.english $(TWEETS) $(LABELS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "tmrw needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml | $(BIN)/python
+	@echo "Installing tmrw into .venv ..."
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/test .venv/bench .venv/starter: pyproject.toml | $(BIN)/python
+	@echo "Installing tmrw with its $(@F) extra into .venv ..."
+	$(BIN)/pip install --quiet --editable '.[$(@F)]'
+	@touch $@

@@ -1,0 +1,66 @@
+"""Finds, or installs, the programs of the local stack. It needs only Python's standard library."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tmrw"
+_POM = Path(__file__).parent / "kafka/pom.xml"
+# Each program's package in Debian and in conda-forge.
+_PACKAGES = {
+    "redis-server": ("redis-server", "redis-server"),
+    "prometheus": ("prometheus", "prometheus"),
+    "promtool": ("prometheus", "prometheus"),
+    "java": ("default-jre-headless", "openjdk"),
+    "mvn": ("maven", "maven"),
+    "chromium": ("chromium", None),
+    "kcat": ("kcat", None),
+    "docker-compose": (None, "docker-compose"),
+}
+
+
+class Unavailable(Exception):
+    """A program is missing or will not start."""
+
+
+def find(name: str) -> str:
+    found = shutil.which(name) or shutil.which(name, path=CACHE / f"conda-{name}/bin")
+    if not found:
+        package = _PACKAGES[name][0] or name
+        raise Unavailable(f"{name} is not installed: install the package {package}, or run deploy/local-stack install")
+    return found
+
+
+def install(name: str) -> str:
+    """From Debian's packages for root, or else from conda-forge into the user's cache."""
+    try:
+        return find(name)
+    except Unavailable:
+        debian, conda = _PACKAGES[name]
+    if debian and os.geteuid() == 0 and shutil.which("apt-get"):
+        _run(f"installing {debian}", ["apt-get", "update", "-qq"], ["apt-get", "install", "-y", "-qq", "--no-install-recommends", debian])
+    elif conda and shutil.which("micromamba"):
+        _run(f"installing {conda}", ["micromamba", "create", "-qy", "-p", str(CACHE / f"conda-{name}"), "-c", "conda-forge", conda])
+    return find(name)
+
+
+def kafka_jars() -> Path:
+    """Apache's own jars, which Maven copies into the cache once."""
+    folder = CACHE / f"kafka-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:12]}"
+    if not folder.exists():
+        draft = folder.with_suffix(f".{os.getpid()}")
+        command = [find("mvn"), "-q", "-B", "-f", str(_POM), "dependency:copy-dependencies", f"-DoutputDirectory={draft}"]
+        _run("fetching Apache Kafka", command)
+        draft.rename(folder)
+    return folder
+
+
+def _run(purpose: str, *commands: list[str]) -> None:
+    print(f"{purpose}...", file=sys.stderr)
+    for command in commands:
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"})
+        if done.returncode:
+            raise Unavailable(f"{purpose} failed: {(done.stderr or done.stdout).strip()[-400:]}")
