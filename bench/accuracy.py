@@ -4,16 +4,14 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import click
-import numpy as np
 from gensim.test.utils import datapath
 
 from bench.report import heading, row
 from normalizer import Normalizer, english, training
-from normalizer.evaluation import evaluate, normalize_tokens, score
+from normalizer.evaluation import evaluate, score
 from normalizer.labels import Post, read_posts
 from normalizer.publishing import add_lexicon
 from normalizer.ranker import Ranker
@@ -34,7 +32,9 @@ def variants_alone(normalizer: Normalizer, path: Path) -> str:
     standards = defaultdict(set)
     for [(variant, standard)] in read_posts(path):
         standards[variant.lower()].add(standard.lower())
-    changed = [pair for pair in zip(standards, normalizer.normalize_column(standards), strict=True) if pair[0] != pair[1]]
+    changed = [
+        pair for pair in zip(standards, normalizer.normalize_column(standards), strict=True) if pair[0] != pair[1]
+    ]
     right = sum(form in standards[variant] for variant, form in changed)
     return f"{right / len(standards):.1%} ({right / len(changed):.1%} of changes)"
 
@@ -55,7 +55,9 @@ def clean_text(normalizer: Normalizer) -> str:
 def calibration_error(normalizer: Normalizer, gold: Sequence[Post]) -> str:
     """The mean gap between confidence and accuracy, over ten bins of the edits with a confidence of 0.1 or more."""
     bins = defaultdict(list)
-    for post, result in zip(gold, normalizer.normalize_many((" ".join(t for t, _ in post) for post in gold), threshold=0.1), strict=True):
+    for post, result in zip(
+        gold, normalizer.normalize_many((" ".join(t for t, _ in post) for post in gold), threshold=0.1), strict=True
+    ):
         for edit in result.edits:
             is_right = (edit.original.lower(), edit.replacement.lower()) in {(t.lower(), f.lower()) for t, f in post}
             bins[min(9, int(edit.confidence * 10))].append(edit.confidence - is_right)
@@ -97,7 +99,10 @@ def report_english(snapshot: Snapshot, shared: Path) -> None:
 
 
 def report_starter(snapshot: Snapshot, shared: Path) -> None:
-    columns = [english_scores(n, shared) for n in (Normalizer.load(never_write=[]), normalizer_for(snapshot, Ranker.label_free()))]
+    columns = [
+        english_scores(n, shared)
+        for n in (Normalizer.load(never_write=[]), normalizer_for(snapshot, Ranker.label_free()))
+    ]
     heading("Set", "The starter", "From scratch, with no labels")
     for name in columns[0]:
         row(name, *(column[name] for column in columns))

@@ -41,9 +41,16 @@ def install(name: str) -> str:
     except Unavailable:
         debian, conda = _PACKAGES[name]
     if debian and os.geteuid() == 0 and shutil.which("apt-get"):
-        _run(f"installing {debian}", ["apt-get", "update", "-qq"], ["apt-get", "install", "-y", "-qq", "--no-install-recommends", debian])
+        _run(
+            f"installing {debian}",
+            ["apt-get", "update", "-qq"],
+            ["apt-get", "install", "-y", "-qq", "--no-install-recommends", debian],
+        )
     elif conda and shutil.which("micromamba"):
-        _run(f"installing {conda}", ["micromamba", "create", "-qy", "-p", str(CACHE / f"conda-{name}"), "-c", "conda-forge", conda])
+        _run(
+            f"installing {conda}",
+            ["micromamba", "create", "-qy", "-p", str(CACHE / f"conda-{name}"), "-c", "conda-forge", conda],
+        )
     return find(name)
 
 
@@ -52,7 +59,15 @@ def kafka_jars() -> Path:
     folder = CACHE / f"kafka-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:12]}"
     if not folder.exists():
         draft = folder.with_suffix(f".{os.getpid()}")
-        command = [find("mvn"), "-q", "-B", "-f", str(_POM), "dependency:copy-dependencies", f"-DoutputDirectory={draft}"]
+        command = [
+            find("mvn"),
+            "-q",
+            "-B",
+            "-f",
+            str(_POM),
+            "dependency:copy-dependencies",
+            f"-DoutputDirectory={draft}",
+        ]
         _run("fetching Apache Kafka", command)
         draft.rename(folder)
     return folder
@@ -61,6 +76,8 @@ def kafka_jars() -> Path:
 def _run(purpose: str, *commands: list[str]) -> None:
     print(f"{purpose}...", file=sys.stderr)
     for command in commands:
-        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"})
+        done = subprocess.run(
+            command, capture_output=True, text=True, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+        )
         if done.returncode:
             raise Unavailable(f"{purpose} failed: {(done.stderr or done.stdout).strip()[-400:]}")

@@ -21,7 +21,16 @@ def free_port() -> int:
 
 
 def java(main_class: str, *arguments: str) -> list[str]:
-    return [find("java"), "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{kafka_jars()}/*", main_class, *arguments]
+    return [
+        find("java"),
+        "-Xmx768m",
+        "-XX:+UseSerialGC",
+        "-XX:TieredStopAtLevel=1",
+        "-cp",
+        f"{kafka_jars()}/*",
+        main_class,
+        *arguments,
+    ]
 
 
 def start_kafka(folder: Path, port: int, more: Mapping[str, str] | None = None) -> subprocess.Popen[bytes]:
@@ -49,30 +58,58 @@ def start_kafka(folder: Path, port: int, more: Mapping[str, str] | None = None) 
     properties.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
     if not (folder / "kafka/meta.properties").exists():
         cluster = "c" + base64.urlsafe_b64encode(uuid.uuid4().bytes).decode()[1:22]
-        done = subprocess.run(java("kafka.tools.StorageTool", "format", "-t", cluster, "-c", str(properties)), capture_output=True, text=True)
+        done = subprocess.run(
+            java("kafka.tools.StorageTool", "format", "-t", cluster, "-c", str(properties)),
+            capture_output=True,
+            text=True,
+        )
         if done.returncode:
             raise Unavailable(f"Kafka, which needs Java 17 or later, did not start: {done.stderr.strip()[-300:]}")
-    return _start("kafka", folder, port, java("kafka.Kafka", str(properties)), lambda: bool(_ask(port, _API_VERSIONS_REQUEST)))
+    return _start(
+        "kafka", folder, port, java("kafka.Kafka", str(properties)), lambda: bool(_ask(port, _API_VERSIONS_REQUEST))
+    )
 
 
 def start_redis(folder: Path, port: int, *more: str) -> subprocess.Popen[bytes]:
-    command = [find("redis-server"), "--bind", HOST, "--port", str(port), "--dir", str(folder), "--appendonly", "yes", "--save", "", *more]
+    command = [
+        find("redis-server"),
+        "--bind",
+        HOST,
+        "--port",
+        str(port),
+        "--dir",
+        str(folder),
+        "--appendonly",
+        "yes",
+        "--save",
+        "",
+        *more,
+    ]
     return _start("redis", folder, port, command, lambda: _ask(port, b"PING\r\n").startswith((b"+PONG", b"-NOAUTH")))
 
 
 def start_prometheus(folder: Path, port: int, config: Path) -> subprocess.Popen[bytes]:
-    command = [find("prometheus"), f"--config.file={config}", f"--storage.tsdb.path={folder / 'prometheus'}", f"--web.listen-address={HOST}:{port}"]
+    command = [
+        find("prometheus"),
+        f"--config.file={config}",
+        f"--storage.tsdb.path={folder / 'prometheus'}",
+        f"--web.listen-address={HOST}:{port}",
+    ]
     return _start("prometheus", folder, port, command, lambda: b" 200 " in _ask(port, b"GET /-/ready HTTP/1.0\r\n\r\n"))
 
 
-def _start(name: str, folder: Path, port: int, command: Sequence[str], answers: Callable[[], bool]) -> subprocess.Popen[bytes]:
+def _start(
+    name: str, folder: Path, port: int, command: Sequence[str], answers: Callable[[], bool]
+) -> subprocess.Popen[bytes]:
     try:
         socket.create_server((HOST, port)).close()
     except OSError:
         raise Unavailable(f"port {port}, which {name} needs, is in use by another program") from None
     log = folder / f"{name}.log"
     with log.open("ab") as output:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True)
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+        )
     deadline = time.monotonic() + _START_SECONDS
     try:
         while not answers():

@@ -61,7 +61,7 @@ class Proposer:
         dictionary = self._dictionary
         labelled = np.stack(
             [np.searchsorted(dictionary.pair_variants, ids, side) for side in ("left", "right")], axis=1
-        )  # type: ignore[call-overload]
+        )
         entries = (dictionary.index.table, dictionary.is_standard, dictionary.popularity.astype(np.float32, copy=False))
         labels = (labelled, dictionary.pair_standards)
         rows, alias_costs = _propose(forms, ids, self._index, entries, labels, self._by_meaning(ids), self._costs)

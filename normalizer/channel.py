@@ -149,8 +149,8 @@ def misspell(word: str, rates: np.ndarray, random: np.random.Generator) -> str:
         if written and (added := _drawn(rates[_ADD, max(place, _MIDDLE), written[-1]], random)):
             written += [added] * (random.geometric(0.4) if added == written[-1] else 1)
     if written == letters:
-        i = random.integers(1, len(written) - 1)
-        written[i : i + 2] = written[i + 1], written[i]
+        swapped = int(random.integers(1, len(written) - 1))
+        written[swapped : swapped + 2] = written[swapped + 1], written[swapped]
     return "".join(chr(ord("a") + symbol - 1) for symbol in written)
 
 

@@ -10,7 +10,7 @@ from state.tokenizer import CASE_MASK, OPENS_SENTENCE, TITLE, UPPER, WORD
 
 FEATURES = (
     *("left_lift", "right_lift", "left_gain", "right_gain", "far_gain", "gain", "lift", "worse_lift"),
-    *("case", "opens", "titled_here", "alone", "titled_beside", "left_kind", "right_kind"),
+    *("case", "opens", "alone", "titled_beside", "left_kind", "right_kind"),
     *("words", "noise", "unknown_share", "titled_share", "upper_share", "foreignness"),
 )
 ROW = np.dtype([(name, np.float32) for name in FEATURES])
@@ -87,7 +87,6 @@ def describe(model: LanguageModel, edge: int, passage: Passage, options: Options
             row.gain = row.left_gain + row.right_gain + 0.5 * row.far_gain
 
             row.case, row.opens = passage.cases[token] & CASE_MASK, passage.cases[token] >= OPENS_SENTENCE
-            row.titled_here = passage.cases[token] == TITLE
             has_left, has_right = token > start, token + 1 < end
             row.titled_beside = (has_left and passage.cases[token - 1] == TITLE) + (
                 has_right and passage.cases[token + 1] == TITLE

@@ -29,8 +29,8 @@ def apply_choices(texts: list[str], tokens: Tokens, choices: list[Choice], versi
     firsts, lasts = np.array([choice[:2] for choice in choices]).T
     posts = tokens.offsets.searchsorted(firsts, "right") - 1
     origins = tokens.characters.offsets[posts]
-    places = (posts.tolist(), (tokens.starts[firsts] - origins).tolist(), (tokens.ends[lasts] - origins).tolist())
-    for (_, _, form, confidence, others), post, start, end in zip(choices, *places, strict=True):
+    places = np.array([posts, tokens.starts[firsts] - origins, tokens.ends[lasts] - origins]).T.tolist()
+    for (_, _, form, confidence, others), (post, start, end) in zip(choices, places, strict=True):
         text, edits = texts[post], results[post].edits
         if not edits or edits[-1].end <= start:
             edits.append(Edit(start, end, text[start:end], _recased(form, text, start, end), round(confidence, 3)))
@@ -59,7 +59,8 @@ def _recased(form: str, text: str, start: int, end: int) -> str:
 
 
 def _edited(text: str, edits: list[Edit]) -> str:
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for edit in edits:
         pieces += (text[done : edit.start], edit.replacement)
         done = edit.end

@@ -117,7 +117,9 @@ def context_fits(
 
 
 @kernel
-def possible_shares(model: LanguageModel, before: Table, words: np.ndarray, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
+def possible_shares(
+    model: LanguageModel, before: Table, words: np.ndarray, firsts: np.ndarray, lasts: np.ndarray
+) -> np.ndarray:
     """The share of a word's uses that could stand for a phrase, from the counts alone.
 
     If a share p of them do, the word turns up in each of the phrase's contexts at least p times as often as it

@@ -20,7 +20,7 @@ _CHUNK = 10_000
 # What a shortlist keeps of the evidence, for the context's ranker and for people to read.
 _KEPT = (
     *("length", "digits", "count", "titled", "shouted", "tier", "name_tier", "foreign", "general", "longest_run"),
-    *("seen", "labelled", "labelled_share", "listed_as", "spaces", "channel", "distance", "letter_distance"),
+    *("seen", "listed", "labelled", "labelled_share", "listed_as", "spaces", "channel", "distance", "letter_distance"),
     *("skipgram", "svd", "brown", "fit_gain", "frequency_gain", "share", "twin"),
 )
 
@@ -53,7 +53,7 @@ def open_to_change(words: Sequence[str], dictionary: Dictionary) -> list[str]:
     kinds = np.where(np.diff(tokens.offsets) == 1, np.append(tokens.kinds, 0)[tokens.offsets[:-1]], -1)
     lengths = np.diff(tokens.characters.offsets)
     is_labelled = (facts["seen"] + facts["listed"] > facts["kept"] + facts["listed_kept"])[ids]
-    is_settled = (facts["tier"][ids] <= 20) | (np.minimum(facts["tier"], facts["name_tier"])[ids] <= 50) & (lengths > 4)
+    is_settled = (facts["tier"][ids] <= 10) | (np.minimum(facts["tier"], facts["name_tier"])[ids] <= 50) & (lengths > 4)
     is_plain = np.array(
         [word.replace("'", "").isalnum() and (word.isascii() or not dictionary.is_english) for word in words], bool
     )
@@ -76,13 +76,15 @@ def mine(words: Sequence[str], describer: Describer, forest: Forest) -> Lexicon:
 
 def shortlist(words: Sequence[str], evidence: Evidence, forest: Forest) -> Lexicon:
     by_labels, as_twin = WORD_START + forest.log_odds(evidence.columns), _twin_log_odds(evidence.columns)
-    log_odds = np.maximum(by_labels, as_twin)
+    # Where the labels and the counts both say that a share of a word's uses mean this form, the context decides.
+    is_attested = (evidence.columns["labelled"] > 0) & (evidence.columns["share"] >= 0.1)
+    share = np.clip(np.minimum(evidence.columns["labelled_share"], evidence.columns["share"]), 0.01, 0.25)
+    log_odds = np.maximum(np.maximum(by_labels, as_twin), np.where(is_attested, np.log(share / (1 - share)), -np.inf))
     known = evidence.columns | {"twin": as_twin > by_labels}
     order = np.lexsort((-log_odds, evidence.word))
     ranks = np.arange(len(order)) - np.searchsorted(evidence.word, evidence.word)
     chances = probability(log_odds)
-    is_attested = (evidence.columns["labelled"] > 0) & (evidence.columns["share"] >= 0.1)
-    rows = order[(ranks < SHORTLIST) & ((chances >= _MIN_PROBABILITY) | is_attested)[order]]
+    rows = order[(ranks < SHORTLIST) & (chances[order] >= _MIN_PROBABILITY)]
     columns = {name: known[name][rows].astype(np.float32) for name in _KEPT}
     columns["log_odds"] = log_odds[rows].astype(np.float32)
     columns["rivals"] = (np.bincount(evidence.word, chances)[evidence.word] - chances)[rows].astype(np.float32)
@@ -98,11 +100,21 @@ def _twin_log_odds(columns: Columns) -> np.ndarray:
     than any rival's. Names are told by their capitals, on either side.
     """
     is_new = (columns["tier"] > 70) & (columns["name_tier"] > 70) & (columns["general"] < 2.5)
-    is_new &= (columns["seen"] + columns["listed"] == 0) & (columns["marks"] == 0) & (columns["digits"] < columns["length"] / 4)
+    is_new &= (
+        (columns["seen"] + columns["listed"] == 0)
+        & (columns["marks"] == 0)
+        & (columns["digits"] < columns["length"] / 4)
+    )
     is_no_name = (columns["titled"] < 0.35) & (columns["candidate_titled"] < 0.35) & (columns["shouted"] < 0.35)
-    is_alike = (columns["skipgram"] >= 0.55) & (columns["svd"] >= 0.4) & (columns["brown"] > 0.75) & (columns["spaces"] == 0)
+    is_alike = (
+        (columns["skipgram"] >= 0.55) & (columns["svd"] >= 0.4) & (columns["brown"] > 0.75) & (columns["spaces"] == 0)
+    )
     # The noise of a mean fit shrinks with the root of the count.
     noise = 1 / np.sqrt(np.exp(columns["count"]))
-    is_twin = (columns["fit_gain"] >= -0.05 - 1.5 * noise) & (columns["fit_lead"] >= 2.5 * noise) & (columns["frequency_gain"] > 0)
+    is_twin = (
+        (columns["fit_gain"] >= -0.05 - 1.5 * noise)
+        & (columns["fit_lead"] >= 2.5 * noise)
+        & (columns["frequency_gain"] > 0)
+    )
     chosen = is_new & is_no_name & is_alike & is_twin & (columns["count"] >= np.log(_TWIN_MIN_COUNT))
     return np.where(chosen, np.minimum(1.5 + 0.2 * columns["fit_lead"] / noise, 4), -np.inf)

@@ -10,6 +10,7 @@ from normalizer.variants import variants_by_standard
 from state import archive
 from state.model import Change
 from state.snapshot import Snapshot
+from state.stores import WordTables
 
 
 def add_lexicon(snapshot: Snapshot, ranker: Ranker, level: int = 1) -> None:
@@ -28,7 +29,7 @@ def add_lexicon(snapshot: Snapshot, ranker: Ranker, level: int = 1) -> None:
 def stage_words(change: Change, snapshot: Snapshot) -> None:
     """Lay out the tables in which any Redis client can look a word up."""
     variants = variants_by_standard(snapshot, Lexicon.from_arrays(snapshot.part("lexicon")), never_write.built_in())
-    tables = {
+    tables: WordTables = {
         "vectors": snapshot.vector_entries(),
         "clusters": snapshot.path_entries(),
         "variants": ((word, msgspec.json.encode(spellings)) for word, spellings in variants.items()),

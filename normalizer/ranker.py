@@ -14,6 +14,9 @@ from normalizer.word_features import Describer
 from state import archive
 from state.archive import Arrays
 from state.snapshot import Snapshot
+from state.tokenizer import LOWER, UPPER
+
+_NAME_PENALTY = 4.0  # Log odds.
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Ranker:
     word_forest: Forest
     slopes: np.ndarray  # For `linear_terms`. Unlike trees, they carry on past the evidence seen in training.
     context_forest: Forest
+    unknown_log_odds: float  # That an unknown word in a post is a variant.
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "Ranker":
@@ -48,8 +52,17 @@ class Ranker:
 
     def confidence(self, columns: Columns) -> np.ndarray:
         log_odds = self.slopes @ linear_terms(columns) + self.context_forest.log_odds(columns)
+        # Someone who sends one unknown word alone suspects it, so its odds start even, and not as low as in a post.
+        is_lookup = (
+            (columns["alone"] > 0)
+            & (columns["case"] == LOWER)
+            & (np.minimum(columns["tier"], columns["name_tier"]) > 50)
+        )
+        shift = -self.unknown_log_odds * (columns["seen"] + columns["listed"] == 0)
+        log_odds = np.where(is_lookup, columns["log_odds"] + shift, log_odds)
         # The forest has seen no twins, and would doubt them for their spelling.
-        return probability(np.where(columns["twin"], columns["log_odds"] - 4 * columns["titled_here"], log_odds))
+        log_odds = np.where(columns["twin"], columns["log_odds"], log_odds)
+        return probability(log_odds - _NAME_PENALTY * _looks_like_a_name(columns))
 
     def to_arrays(self) -> Arrays:
         return {
@@ -59,6 +72,7 @@ class Ranker:
             "costs": self.costs,
             **archive.nest("word_forest", self.word_forest.to_arrays()),
             "slopes": self.slopes,
+            "unknown_log_odds": np.array([self.unknown_log_odds]),
             **archive.nest("context_forest", self.context_forest.to_arrays()),
         }
 
@@ -76,7 +90,20 @@ class Ranker:
             word_forest,
             arrays["slopes"],
             context_forest,
+            float(arrays["unknown_log_odds"][0]),
         )
+
+
+def _looks_like_a_name(columns: Columns) -> np.ndarray:
+    """Capitals that the rest of the post does not explain, on a word that no label vouches for.
+
+    Labelled posts hold few names that resemble a common word, and mending a name is the worst of errors.
+    """
+    case, is_usually_titled = columns["case"], columns["titled"] > 0.5
+    is_known_in_lower_case = (columns["count"] > 0) & ~is_usually_titled
+    is_explained = np.where(case == UPPER, columns["upper_share"] > 0.4, (columns["opens"] > 0) & is_known_in_lower_case)
+    is_vouched_for = columns["labelled"] + columns["listed_as"] > is_usually_titled
+    return (case != LOWER) & ~is_explained & ~is_vouched_for & (columns["longest_run"] < 3)
 
 
 def linear_terms(columns: Columns) -> np.ndarray:

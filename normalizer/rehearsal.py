@@ -14,10 +14,12 @@ from normalizer.labels import Post, fold
 from normalizer.lexicon import Lexicon
 
 _TRIES = 2  # For each pair, in each fold, each way.
-_MASS = 0.35  # The weight of a pair's examples in one fold, where a real token weighs 1.
+_MASS = 0.3  # The weight of a pair's examples in one fold, where a real token weighs 1.
 
 
-def ambiguous_uses(posts: Sequence[Post], lexicon: Lexicon, random: np.random.Generator) -> list[tuple[Post, int, float]]:
+def ambiguous_uses(
+    posts: Sequence[Post], lexicon: Lexicon, random: np.random.Generator
+) -> list[tuple[Post, int, float]]:
     """Posts in which one token is a variant that is also a word in its own right, such as "bout" or "2".
 
     The variant stands either where its standard form stood, or anywhere else as itself. The two are weighted by
@@ -31,10 +33,12 @@ def ambiguous_uses(posts: Sequence[Post], lexicon: Lexicon, random: np.random.Ge
                 places[fold(form)].append((number, place))
     anywhere = [place for found in places.values() for place in found]
     columns, examples = lexicon.columns, []
-    is_ambiguous = ((columns["tier"] <= 50) | (columns["length"] == 1)) & (columns["labelled"] > 0) & (columns["share"] >= 0)
+    is_ambiguous = (
+        ((columns["tier"] <= 50) | (columns["length"] == 1)) & (columns["labelled"] > 0) & (columns["share"] >= 0)
+    )
     for row in np.flatnonzero(is_ambiguous).tolist():
         variant, form, share = lexicon.variants[row], lexicon.forms[row], float(columns["share"][row])
-        for spots, label, weight in ((places.get(form), form, share), (anywhere, variant, 1 - share)):
+        for spots, label, weight in ((places.get(form, []), form, share), (anywhere, variant, 1 - share)):
             for pick in random.integers(len(spots), size=_TRIES).tolist() if spots else ():
                 number, place = spots[pick]
                 if label == form or fold(clean[number][place][0]) != form:
@@ -43,10 +47,15 @@ def ambiguous_uses(posts: Sequence[Post], lexicon: Lexicon, random: np.random.Ge
     return examples
 
 
-def misspellings(dictionary: Dictionary, costs: np.ndarray, count: int, random: np.random.Generator) -> list[tuple[str, str]]:
-    """Spellings that nobody has used, drawn from the channel, each with the word that it was made from."""
+def misspellings(
+    dictionary: Dictionary, costs: np.ndarray, count: int, random: np.random.Generator
+) -> list[tuple[str, str]]:
+    """Spellings that nobody has used, drawn from the channel, each with the word that it was made from.
+
+    Labellers miss many typos, so without these the ranker learns to leave long, plainly misspelled words alone.
+    """
     standard = np.flatnonzero(dictionary.is_standard[: dictionary.vocabulary])
-    standard = standard[[len(word) > 3 and word.isascii() and word.isalpha() for word in dictionary.words[standard]]]
+    standard = standard[[len(word) > 4 and word.isascii() and word.isalpha() for word in dictionary.words[standard]]]
     if not len(standard):
         return []
     chances = np.exp(0.7 * dictionary.facts["count"][standard].astype(float))
@@ -54,4 +63,8 @@ def misspellings(dictionary: Dictionary, costs: np.ndarray, count: int, random: 
     rates = np.exp(-costs)
     spellings = [channel.misspell(word, rates, random) for word in words]
     is_new = dictionary.find(spellings) < 0
-    return [(spelling, word) for spelling, word, keep in zip(spellings, words, is_new, strict=True) if keep and len(spelling) > 2]
+    return [
+        (spelling, word)
+        for spelling, word, keep in zip(spellings, words, is_new, strict=True)
+        if keep and len(spelling) > 3
+    ]

@@ -83,7 +83,7 @@ def edit_distance(a: np.ndarray, b: np.ndarray) -> int:
     for j in range(len(b)):
         matches = 0
         for i in range(len(a)):
-            matches |= np.int64(a[i] == b[j]) << i
+            matches |= (a[i] == b[j]) << i
         swaps = ((~diagonal & matches) << 1) & earlier_matches
         diagonal = (((matches & rises) + rises) ^ rises) | matches | falls | swaps
         ups, downs = falls | ~(diagonal | rises), diagonal & rises

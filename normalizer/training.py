@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 _FOLDS = 10
 _SCORING_GROUPS = 5
 _LIST_WEIGHT = 0.5
-_MISSPELLINGS, _MISSPELLING_WEIGHT = 300, 0.25  # For each fold.
+_MISSPELLING_WEIGHT = 0.3
+_TOKENS_PER_MISSPELLING = 12
 _PRIOR_SLOPES = np.array([1.0, 0.3, 0.3, 0.0, 0.3, 0.3])
 _WORD_OPTIONS = {
     "num_iterations": 250,
@@ -48,12 +49,29 @@ _CONTEXT_OPTIONS = _WORD_OPTIONS | {
     "feature_fraction": 0.5,
 }
 _WORD_DIRECTIONS = {
-    **dict.fromkeys(("labelled", "labelled_share", "listed_as", "skipgram", "svd", "brown", "fit", "fit_gain", "share"), 1),
+    **dict.fromkeys(
+        ("labelled", "labelled_share", "listed_as", "skipgram", "svd", "brown", "fit", "fit_gain", "share"), 1
+    ),
     **dict.fromkeys(("plausibility_lead", "overall_lead", "skipgram_lead", "svd_lead", "fit_lead"), 1),
     **dict.fromkeys(("kept", "kept_share", "listed_kept", "channel", "channel_per_letter", "alias_cost"), -1),
 }
 _CONTEXT_DIRECTIONS = {
-    **dict.fromkeys(("log_odds", "left_lift", "right_lift", "left_gain", "right_gain", "far_gain", "gain", "noise", "lift", "worse_lift", "share"), 1),
+    **dict.fromkeys(
+        (
+            "log_odds",
+            "left_lift",
+            "right_lift",
+            "left_gain",
+            "right_gain",
+            "far_gain",
+            "gain",
+            "noise",
+            "lift",
+            "worse_lift",
+            "share",
+        ),
+        1,
+    ),
     **dict.fromkeys(("rivals", "titled_beside", "foreignness"), -1),
 }
 
@@ -100,7 +118,14 @@ def train_in(settings: Sequence[Setting], posts: Sequence[Post]) -> Ranker:
     context_forest = Forest.fit(columns, targets, weights, start, _CONTEXT_OPTIONS, _CONTEXT_DIRECTIONS)
     labelled, listed = _pairs(posts if settings[0].knows_labels else [])
     return Ranker(
-        labelled, listed, settings[0].is_english, _costs(count_pairs(posts)), _fit_words(folds), slopes, context_forest
+        labelled,
+        listed,
+        settings[0].is_english,
+        _costs(count_pairs(posts)),
+        _fit_words(folds),
+        slopes,
+        context_forest,
+        _unknown_log_odds(folds),
     )
 
 
@@ -122,13 +147,17 @@ def _folds(setting: Setting, posts: Sequence[Post]) -> Iterator[_Fold]:
     numbers = np.random.default_rng(0).permutation(len(posts)) % _FOLDS
     all_labelled, all_listed = _pairs(posts)
     for number in range(_FOLDS):
-        held = [posts[i] for i in np.flatnonzero(numbers == number)]
+        held = [posts[i] for i in np.flatnonzero(numbers == number).tolist()]
         labelled, listed = _pairs(held)
         rest = (all_labelled - labelled, all_listed - listed)
         known = rest if setting.knows_labels else (Counter(), Counter())
         dictionary = Dictionary(setting.snapshot, model, *known, setting.is_english)
-        costs = _costs(rest[0] + rest[1])
-        made_up = Counter(rehearsal.misspellings(dictionary, costs, _MISSPELLINGS, np.random.default_rng(number)))
+        costs, count = _costs(rest[0] + rest[1]), labelled.total() // _TOKENS_PER_MISSPELLING
+        made_up = Counter(
+            rehearsal.misspellings(dictionary, costs, count, np.random.default_rng(number))
+            if setting.is_english
+            else ()
+        )
         right: defaultdict[tuple[str, str], float] = defaultdict(float)
         uses: defaultdict[str, float] = defaultdict(float)
         for pairs, weight in ((labelled, 1), (listed, _LIST_WEIGHT), (made_up, _MISSPELLING_WEIGHT)):
@@ -156,7 +185,21 @@ def _fit_words(folds: Sequence[_Fold]) -> Forest:
     )
     used = weights > 0
     columns = {name: column[used] for name, column in _joined([part.evidence.columns for part in folds]).items()}
-    return Forest.fit(columns, targets[used], weights[used], np.full(used.sum(), lexicon.WORD_START), _WORD_OPTIONS, _WORD_DIRECTIONS)
+    return Forest.fit(
+        columns, targets[used], weights[used], np.full(used.sum(), lexicon.WORD_START), _WORD_OPTIONS, _WORD_DIRECTIONS
+    )
+
+
+def _unknown_log_odds(folds: Sequence[_Fold]) -> float:
+    """That a word which no list or label knows is a variant, before anything else is seen of it."""
+    variants, words = 1.0, 2.0
+    for part in folds:
+        columns = part.evidence.columns
+        is_real = part.weights != _MISSPELLING_WEIGHT
+        weights = part.weights * (is_real & (columns["seen"] + columns["listed"] == 0) & (columns["tier"] > 50))
+        variants += weights @ part.targets
+        words += weights[np.unique(part.evidence.word, return_index=True)[1]].sum()
+    return float(np.log(variants / (words - variants)))
 
 
 def _in_context(part: _Fold, forest: Forest) -> tuple[Columns, np.ndarray, np.ndarray]:
@@ -176,7 +219,11 @@ def _in_context(part: _Fold, forest: Forest) -> tuple[Columns, np.ndarray, np.nd
     labels = [gold.get(span, ("", 0.0)) for span in spans]
     targets = np.array([label == form for (label, _), form in zip(labels, reading.forms, strict=True)], float)
     weights = np.array([weight for _, weight in labels], float)
-    return {name: column[weights > 0] for name, column in reading.columns.items()}, targets[weights > 0], weights[weights > 0]
+    return (
+        {name: column[weights > 0] for name, column in reading.columns.items()},
+        targets[weights > 0],
+        weights[weights > 0],
+    )
 
 
 def _fit_slopes(terms: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -27,7 +27,18 @@ from state.kernel import kernel
 _SPELLING_FEATURES = (
     *("length", "longest_run", "digits", "marks", "vowels", "candidate_length", "spaces", "apostrophes"),
     *("channel", "distance", "letter_distance", "squeezed_distance", "skeleton_distance"),
-    *("prefix", "suffix", "abbreviates", "extends", "same_first", "same_last"),
+    *(
+        "prefix",
+        "suffix",
+        "abbreviates",
+        "extends",
+        "same_first",
+        "same_last",
+        "unshared",
+        "added_ending",
+        "lost_ending",
+        "channel_per_edit",
+    ),
 )
 _SPELLING = np.dtype([(name, np.float32) for name in _SPELLING_FEATURES])
 _CANDIDATE_FACTS = ("frequency", "titled", "tier", "name_tier", "general", "surplus", "chosen")
@@ -83,7 +94,9 @@ class Describer:
         rows = np.flatnonzero(is_measurable & ((columns["plausibility_lead"] > -5) | (columns["labelled"] > 0)))
         columns["share"] = np.full(len(forms), -1, np.float32)
         if len(rows):
-            columns["share"][rows] = possible_shares(dictionary.model, dictionary.words_before, *(ids[rows] for ids in in_vocabulary))
+            columns["share"][rows] = possible_shares(
+                dictionary.model, dictionary.words_before, *(ids[rows] for ids in in_vocabulary)
+            )
         return Evidence(candidates.word, forms.tolist(), columns)
 
     def _candidate_facts(self, first: np.ndarray, last: np.ndarray, is_phrase: np.ndarray) -> dict[str, np.ndarray]:
@@ -174,4 +187,10 @@ def _compare(words: Forms, word_of: np.ndarray, candidates: Forms, costs: np.nda
         row.abbreviates, row.extends = is_subsequence(short, full), is_subsequence(meant, written)
         row.prefix = common_prefix(written, meant) / len(written)
         row.suffix = common_prefix(written[::-1], meant[::-1]) / len(written)
+        shared = common_prefix(written, meant)
+        # The ending that one has and the other lacks, by its last letter: -s, -d and -g each behave in their own way.
+        row.added_ending = written[-1] if shared == len(meant) else 0
+        row.lost_ending = meant[-1] if shared == len(written) else 0
+        row.unshared = min(len(written), len(meant)) - shared
+        row.channel_per_edit = row.channel / max(1.0, row.distance)
         row.same_first, row.same_last = written[0] == meant[0], written[-1] == meant[-1]

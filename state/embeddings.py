@@ -6,6 +6,7 @@ import numpy as np
 
 from state import skipgram
 from state.archive import Arrays
+from state.errors import TmrwError
 from state.keys import KeyIndex
 from state.simd import DIMENSIONS, aligned_zeros
 from state.tokenizer import Tokens
@@ -96,6 +97,8 @@ class Embeddings:
         weights = np.empty((len(rows), 2, DIMENSIONS), np.float16)
         for start in range(0, len(rows), _CHUNK):
             weights[start : start + _CHUNK] = self.weights[rows[start : start + _CHUNK]]
+        if not np.isfinite(weights).all():
+            raise TmrwError("the vectors are not finite, so they were not saved: start again from the last commit")
         keys, counted = self._index.keys(), np.flatnonzero(frequency)
         counts = {"counted": keys[counted], "frequency": frequency[counted].astype(np.float32)}
         return {"keys": keys[self._id_of[rows]], "weights": weights, **counts}
@@ -117,7 +120,8 @@ class Embeddings:
 
     def _forget_waiting_words(self) -> None:
         waiting = np.flatnonzero(self._row_of[: self._index.size] < 0)
-        kept = np.append(self._id_of, waiting[np.argsort(self._frequency[waiting], kind="stable")[len(waiting) // 2 :]])
+        waiting = waiting[np.argsort(self._frequency[waiting], kind="stable")]
+        kept: np.ndarray = np.append(self._id_of, waiting[len(waiting) // 2 :])
         self._index = KeyIndex(self._index.keys()[kept])
         self._frequency, self._unshared, self._row_of = self._frequency[kept], self._unshared[kept], self._row_of[kept]
         self._id_of = np.arange(len(self._id_of), dtype=np.int32)

@@ -1,6 +1,7 @@
 """64-bit word keys, and a hash table from keys to dense ids. Keys let learners work with no shared id table."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ _GOLDEN = -7046029254386353131
 
 
 @step
-def _wrapping_product(a: int, b: int) -> int:
+def _wrapping_product(a: int, b: int) -> Any:
     # Signed overflow is undefined in compiled code.
     return np.int64(np.uint64(a) * np.uint64(b))
 

@@ -3,6 +3,7 @@
 Plain loops over arrays vectorize too, but store every intermediate vector to memory.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ class _VectorModel(models.PrimitiveModel):
 
 
 _vector = _VectorType()
+# Kernels call these without the first parameter, which the compiler supplies.
+_operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
@@ -52,13 +55,13 @@ def _lanes(builder: Any, vector: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes))
 
 
-@intrinsic
+@_operation
 def load(_: Any, matrix: Any, row: Any) -> Any:
     """The vector at `row` of a contiguous float32 array whose last axis has DIMENSIONS entries."""
     return _vector(matrix, types.intp), lambda *call: call[1].load(_vector_address(*call), align=4)
 
 
-@intrinsic
+@_operation
 def store(_: Any, matrix: Any, row: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _vector_address(context, builder, signature, arguments), align=4)
@@ -66,7 +69,7 @@ def store(_: Any, matrix: Any, row: Any, vector: Any) -> Any:
     return types.void(matrix, types.intp, _vector), generate
 
 
-@intrinsic
+@_operation
 def prefetch(_: Any, matrix: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         start = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
@@ -78,12 +81,12 @@ def prefetch(_: Any, matrix: Any, row: Any) -> Any:
     return types.void(matrix, types.intp), generate
 
 
-@intrinsic
+@_operation
 def zero(_: Any) -> Any:
     return _vector(), lambda *call: ir.Constant(_VECTOR, None)
 
 
-@intrinsic
+@_operation
 def add_scaled(_: Any, vector: Any, scale: Any, other: Any) -> Any:
     """vector + scale * other"""
 
@@ -94,7 +97,7 @@ def add_scaled(_: Any, vector: Any, scale: Any, other: Any) -> Any:
     return _vector(_vector, types.float32, _vector), generate
 
 
-@intrinsic
+@_operation
 def dot(_: Any, left: Any, right: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         sums, width = builder.fmul(*arguments, flags=["contract"]), DIMENSIONS

@@ -59,7 +59,7 @@ class Cluster:
         return cls(
             match["hosts"],
             tuple(match["topics"].split(",")),
-            settings | {"client_id": "tmrw", "metrics_enabled": False},
+            settings | {"client_id": "tmrw"},
         )
 
     def __str__(self) -> str:
@@ -91,7 +91,12 @@ class Cluster:
         """Idempotent, and acknowledged by every replica, so a retry neither repeats nor reorders."""
         with self.translated():
             return KafkaProducer(
-                **self.settings, linger_ms=20, batch_size=1 << 18, compression_type="lz4", max_request_size=1 << 26
+                **self.settings,
+                metrics_enabled=False,
+                linger_ms=20,
+                batch_size=1 << 18,
+                compression_type="lz4",
+                max_request_size=1 << 26,
             )
 
     def create_topic(self, topic: str, partitions: int) -> None:

@@ -89,7 +89,7 @@ def _take_best(scores: np.ndarray) -> int:
     for i in range(len(bits)):
         best = min(best, np.int64(bits[i]) << 20 | i)
     scores[best & 0xFFFFF] = -np.inf
-    return best & 0xFFFFF
+    return int(best & 0xFFFFF)
 
 
 @kernel

@@ -86,7 +86,10 @@ class RedisStore(Store):
             for table, entries in tables.items():
                 key, rest = self._blob_key(staged[table]), iter(entries)
                 # The empty field makes even an empty table exist, so the swap can tell that none was lost.
-                self._client.pipeline().hset(key, "", "").expire(key, _STAGED_SECONDS).execute()
+                with self._client.pipeline() as together:
+                    together.hset(key, "", "")
+                    together.expire(key, _STAGED_SECONDS)
+                    together.execute()
                 while fields := dict(islice(rest, _FIELDS_PER_CALL)):
                     self._client.hset(key, mapping=fields)  # type: ignore[arg-type]
         return staged

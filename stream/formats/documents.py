@@ -164,5 +164,5 @@ def _values(name: str, chunks: Iterator[str]) -> Iterator[list[str]]:
             yield values
         if len(text) > MAX_RECORD_CHARACTERS:
             raise TmrwError(
-                f"{name} holds a JSON value of over {MAX_RECORD_CHARACTERS:,} characters, or a broken one: split it into JSON Lines"
+                f"{name} has a broken JSON value, or one over {MAX_RECORD_CHARACTERS:,} characters: use JSON Lines"
             )

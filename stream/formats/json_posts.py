@@ -80,11 +80,9 @@ def _posts(record: Any, options: ReadOptions) -> Iterator[Found]:
 
 
 def _timed(post: Found, record: Record, options: ReadOptions) -> Found:
-    return (
-        (post[0], _at_path(record, options.time_field), post[2])
-        if options.time_field and not isinstance(post, str)
-        else post
-    )
+    if isinstance(post, str) or not options.time_field:
+        return post
+    return post[0], _at_path(record, options.time_field), post[2]
 
 
 def _post(record: Record) -> Found:

@@ -30,8 +30,7 @@ class Table:
     is_latin_1: bool = False
 
     def rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
-        quoting = csv.QUOTE_MINIMAL if self.is_quoted else csv.QUOTE_NONE
-        return csv.reader(lines, delimiter=self.separator, quoting=quoting)
+        return csv.reader(lines, delimiter=self.separator, quotechar='"' if self.is_quoted else None)
 
     def add_row(self, batch: Batch, origin: int, row: Sequence[str], options: ReadOptions) -> None:
         if not any(map(str.strip, row)):
@@ -60,6 +59,7 @@ def find_table(name: str, lines: list[str], options: ReadOptions, is_certain: bo
         return Table(next(c for c in first if c in _SEPARATORS), text=5, time=2, width=6, is_latin_1=True)
     splits = {separator: list(csv.reader(lines, delimiter=separator)) for separator in _SEPARATORS}
     wanted = (plain_name(options.text_field),) if options.text_field else TEXT_NAMES
+    wanted = tuple(name for name in wanted if not name.isdigit())
     headers = [
         (-_regularity(rows[number:]), len(row) == 1, number, separator)
         for separator, rows in splits.items()

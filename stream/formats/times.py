@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import mktime_tz, parsedate_tz
 
@@ -10,6 +11,7 @@ from dateutil import parser
 from state.errors import TmrwError
 
 _LATEST = 1e11  # Seconds. A larger number counts milli-, micro- or nanoseconds.
+_TWITTER = re.compile(r"\w{3} \w{3} \d\d [\d:]{8} \S+ \d{4}")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[/-](\d{1,2})[/-]\d{2,4}\b")
 
 
@@ -37,9 +39,11 @@ def _from_text(text: str) -> float:
 
 
 def _moment(text: str) -> datetime:
-    if text[:4].isdigit() and text[4:5] == "-" and text[-1:] in "0123456789Z" and len(text) >= 10:
+    with suppress(ValueError):
         return datetime.fromisoformat(text)
-    if text[:3].isalpha() and (fields := parsedate_tz(text)):  # Twitter's and Sentiment140's, with zones like PDT.
+    if _TWITTER.fullmatch(text) and (
+        fields := parsedate_tz(text)
+    ):  # Twitter's and Sentiment140's, with zones like PDT.
         return datetime.fromtimestamp(mktime_tz((*fields[:9], fields[9] or 0)), UTC)
     if (match := _DAY_AND_MONTH.match(text)) and int(match[1]) != int(match[2]) and max(map(int, match.groups())) <= 12:
         raise TmrwError(f"the date {text!r} could be day or month first: save the dates as YYYY-MM-DD")

@@ -70,7 +70,11 @@ class Api:
         def answer() -> list[Result]:
             texts = asked.texts if asked.texts is not None else [asked.text or ""]
             return normalizer.normalize_many(
-                texts, threshold=asked.threshold, alternatives=asked.alternatives, protect=asked.protect, pin=asked.pin
+                texts,
+                threshold=asked.threshold,
+                alternatives=int(asked.alternatives),
+                protect=asked.protect,
+                pin=asked.pin,
             )
 
         results = answer() if len(body) < _INLINE_BYTES else await run_in_threadpool(answer)

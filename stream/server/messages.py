@@ -22,7 +22,9 @@ class NormalizeRequest(Struct, forbid_unknown_fields=True):
     text: Text | None = None
     texts: Annotated[list[Text], Meta(max_length=MAX_TEXTS)] | None = None
     threshold: Annotated[float, Meta(ge=0, le=1, description="The confidence that an edit needs.")] | None = None
-    alternatives: Annotated[int, Meta(ge=0, le=100, description="Other readings to list for each edit.")] = 0
+    alternatives: Annotated[
+        float, Meta(ge=0, le=100, multiple_of=1, description="Other readings to list for each edit.")
+    ] = 0
     protect: Annotated[list[Term], Meta(max_length=MAX_LISTED_WORDS, description="Words never changed.")] = []
     pin: Annotated[dict[str, Term], Meta(max_length=MAX_LISTED_WORDS, description="Fixed replacements.")] = {}
 

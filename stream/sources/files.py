@@ -22,6 +22,7 @@ from stream.sources.base import OneWay, Positions, Prefetcher, Source
 log = logging.getLogger(__name__)
 
 _CHUNK = 1 << 18
+_FINISHED = ":end"
 
 
 class FileSource(Source):
@@ -87,9 +88,11 @@ class FileSource(Source):
             return
         family = f"file:{_checksum(first[:1], 0):08x}:"
         relatives = {key: position for key, position in positions.items() if key.startswith(family)}
-        key = self._longest_match(relatives)
-        position = relatives.get(key or "")
-        count, checksum = (int(number) for number in (position or "0:0").split(":"))
+        match = self._longest_match(relatives)
+        count, checksum = _parse(relatives[match]) if match else (0, 0)
+        # A finished file keeps its position for good. One that has grown since gets a new one.
+        is_resumed = match is not None and not relatives[match].endswith(_FINISHED)
+        key, position = (match, relatives[match]) if match and is_resumed else (f"{family}{len(relatives)}", None)
         to_skip, is_done = count, True
         for records in chain([first], groups):
             records, to_skip = records[to_skip:], max(0, to_skip - len(records))
@@ -101,24 +104,30 @@ class FileSource(Source):
                 log.warning("%s opens like a file that was learned before, but differs: learning all of it", self.name)
             batch, is_done = document.batch(records), False
             count, checksum = count + len(records), _checksum(records, checksum)
-            batch.moves[key or f"{family}{len(relatives)}"] = (position, f"{count}:{checksum}")
-            position = f"{count}:{checksum}"
+            batch.moves[key], position = (position, f"{count}:{checksum}"), f"{count}:{checksum}"
             yield batch
+        if position:
+            yield Batch(moves={key: (position, position + _FINISHED)})
         if is_done:
             log.warning("%s was learned before, so it is not counted again", self.name)
 
     def _longest_match(self, relatives: Positions) -> str | None:
-        marks = sorted((int(position.partition(":")[0]), position, key) for key, position in relatives.items())
+        marks = sorted((*_parse(position), key) for key, position in relatives.items())
         match, count, checksum = None, 0, 0
         for records in self.open().records() if marks else ():
             while marks and marks[0][0] <= count + len(records):
-                end, position, key = marks.pop(0)
-                if position == f"{end}:{_checksum(records[: end - count], checksum)}":
+                end, expected, key = marks.pop(0)
+                if expected == _checksum(records[: end - count], checksum):
                     match = key
             if not marks:
                 break
             count, checksum = count + len(records), _checksum(records, checksum)
         return match
+
+
+def _parse(position: str) -> tuple[int, int]:
+    count, checksum = position.removesuffix(_FINISHED).split(":")
+    return int(count), int(checksum)
 
 
 def _checksum(records: list[Any], start: int) -> int:

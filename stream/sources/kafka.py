@@ -143,6 +143,7 @@ class KafkaSource(Source):
         self._client = KafkaConsumer(
             **self.cluster.settings,
             group_id=self.group,
+            metrics_enabled=False,
             enable_auto_commit=False,
             auto_offset_reset="none",
             allow_auto_create_topics=False,

@@ -24,7 +24,7 @@ INVENTIONS = (
 )
 _SECONDS_EACH = 25
 _POSTS_PER_SECOND = 400
-_SLANG_SHARE = 0.05
+_USES_PER_SECOND = 4  # Of each of the two latest inventions.
 _MAX_SIDE = 9  # Words on each side of a post's seed.
 _SPELLED = dict(
     zip(PLACEHOLDERS, ("@someone", "https://example.com", "someone@example.com", "123456", "..."), strict=True)
@@ -48,44 +48,52 @@ class _Walk:
         return np.array(steps).T
 
 
+class Babbler:
+    """Makes posts whose words keep the company that they keep in the starter."""
+
+    def __init__(self, random: np.random.Generator) -> None:
+        self._random, self._starter = random, Model(english.STARTER).snapshot()
+        counts, edge, slurs = self._starter.counts, self._starter.id_of(EDGE), never_write.built_in()
+        self._left, self._right = _Walk(counts.near.T.tocsr(), edge), _Walk(counts.near, edge)
+        self._spellings = np.array(
+            ["" if word == EDGE or word in slurs else _SPELLED.get(word, word) for word in counts.words], object
+        )
+
+    def posts(self, count: int) -> list[str]:
+        frequency = self._starter.counts.frequency
+        seeds = self._random.choice(len(frequency), count, p=frequency / frequency.sum())
+        return self._grown(seeds, self._spellings[seeds])
+
+    def around(self, word: str, spelling: str, count: int) -> list[str]:
+        """Posts that use `word`, but spell it their own way."""
+        return self._grown(np.full(count, self._starter.id_of(word)), np.full(count, spelling, object))
+
+    def _grown(self, seeds: np.ndarray, spellings: np.ndarray) -> list[str]:
+        left, right = (self._spellings[walk.from_words(seeds, self._random)] for walk in (self._left, self._right))
+        return [" ".join(filter(None, words)) for words in np.hstack([left[:, ::-1], spellings[:, None], right])]
+
+
 class SyntheticSource(Source):
     name = "a synthetic stream"
     is_endless = True
 
     def __init__(self) -> None:
-        self._one_way, self._random = OneWay(), np.random.default_rng()
-        self._started, self._posts, self._invented = 0.0, 0, 0
+        self._one_way, self._babbler = OneWay(), Babbler(np.random.default_rng())
+        self._started, self._ticks, self._invented = 0.0, 0, 0
 
     def seek(self, positions: Positions) -> None:
         self._one_way.seek(positions)
-        self._starter = Model(english.STARTER).snapshot()
-        counts, edge = self._starter.counts, self._starter.id_of(EDGE)
-        self._left, self._right = _Walk(counts.near.T.tocsr(), edge), _Walk(counts.near, edge)
-        self._spellings = np.array(
-            ["" if w == EDGE or w in never_write.built_in() else _SPELLED.get(w, w) for w in counts.words], object
-        )
         self._started = self._started or time.monotonic()
 
     def read(self) -> Batch | None:
-        time.sleep(WAIT)
-        elapsed = time.monotonic() - self._started
-        if self._invented <= min(elapsed // _SECONDS_EACH, len(INVENTIONS) - 1):
+        self._ticks += 1
+        time.sleep(max(0.0, self._started + self._ticks * WAIT - time.monotonic()))
+        if self._invented <= min(self._ticks * WAIT // _SECONDS_EACH, len(INVENTIONS) - 1):
             log.info('synthetic stream: people begin to write "%s" for "%s"', *INVENTIONS[self._invented])
             self._invented += 1
-        count = max(1, min(_POSTS_PER_SECOND, int(elapsed * _POSTS_PER_SECOND) - self._posts))
-        self._posts += count
-        counts, (slang, standard) = self._starter.counts, INVENTIONS[self._invented - 1]
-        is_slang = self._random.random(count) < _SLANG_SHARE
-        seeds = self._random.choice(len(counts.keys), count, p=counts.frequency / counts.frequency.sum())
-        seeds[is_slang] = self._starter.id_of(standard)
-        sides = (
-            self._left.from_words(seeds, self._random)[:, ::-1],
-            seeds[:, None],
-            self._right.from_words(seeds, self._random),
-        )
-        posts = self._spellings[np.hstack(sides)]
-        posts[is_slang, _MAX_SIDE] = slang
-        batch = Batch([" ".join(filter(None, words)) for words in posts])
+        batch = Batch(self._babbler.posts(int(_POSTS_PER_SECOND * WAIT)))
+        for slang, standard in INVENTIONS[: self._invented][-2:]:
+            batch.records += self._babbler.around(standard, slang, int(_USES_PER_SECOND * WAIT))
         for origin, text in enumerate(batch.records):
             batch.add(origin, text)
         return self._one_way.mark(batch)
