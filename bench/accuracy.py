@@ -1,4 +1,4 @@
-"""The normalizer's accuracy: python -m bench.accuracy DATA MODEL"""
+"""The normalizer's accuracy: python -m bench.accuracy SHARED MODEL"""
 
 import json
 import re
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
+import numpy as np
 from gensim.test.utils import datapath
 
 from bench.report import heading, row
@@ -15,8 +16,10 @@ from normalizer.evaluation import evaluate, score
 from normalizer.labels import Post, read_posts
 from normalizer.publishing import add_lexicon
 from normalizer.ranker import Ranker
+from state.brown import Clusters
 from state.model import Model
 from state.snapshot import Snapshot
+from state.vectors import Vectors
 
 PARTS = ("english", "starter", "languages", "ablation")
 
@@ -106,6 +109,33 @@ def report_starter(snapshot: Snapshot, shared: Path) -> None:
     heading("Set", "The starter", "From scratch, with no labels")
     for name in columns[0]:
         row(name, *(column[name] for column in columns))
+
+
+def report_ablation(snapshot: Snapshot, shared: Path) -> None:
+    """Each source of evidence is taken away in turn, from training and from use alike."""
+    counts, clusters, sets = snapshot.counts, snapshot.clusters, shared / "data/normalization"
+    no_vectors = Vectors.of(np.zeros((len(counts.keys), 128), np.float32))
+    whole = {"counts": counts, "clusters": clusters, "skipgram": snapshot.skipgram, "svd": snapshot.svd}
+    removals = {
+        "The pair counts": {"counts": counts.without_pairs_below(1 << 62)},
+        "Skip-gram": {"skipgram": no_vectors},
+        "The SVD": {"svd": no_vectors},
+        "Brown": {"clusters": Clusters(np.zeros_like(clusters.classes), ["0"])},
+    }
+    removals = {
+        "Nothing": {},
+        **removals,
+        "All four": {part: value for one in removals.values() for part, value in one.items()},
+    }
+    heading("Taken away", "MultiLexNorm English dev, ERR", "Li and Liu, ERR", "RoCS, ERR", "Spellings of tomorrow")
+    for name, removal in removals.items():
+        reduced = Snapshot.of(**whole | removal)
+        normalizer = normalizer_for(reduced, training.train(reduced, read_posts(sets / "multilexnorm/en/train.norm")))
+        scores = [
+            evaluate(normalizer, read_posts(sets / path)).err
+            for path in ("multilexnorm/en/dev.norm", "liliu2015.norm", "rocs.norm")
+        ]
+        row(name, *scores, spellings_of_tomorrow(normalizer, shared / "cases/tomorrow.txt"))
 
 
 def most_frequent_label(train: Sequence[Post], gold: Sequence[Post]) -> float:

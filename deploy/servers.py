@@ -41,6 +41,7 @@ def start_kafka(folder: Path, port: int, more: Mapping[str, str] | None = None) 
         "controller.quorum.voters": f"1@{controller}",
         "controller.listener.names": "CONTROLLER",
         "listeners": f"PLAINTEXT://{HOST}:{port}",
+        "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
         "log.dirs": str(folder / "kafka"),
         "offsets.topic.replication.factor": "1",
         "offsets.topic.num.partitions": "2",

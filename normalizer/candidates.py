@@ -17,6 +17,8 @@ _BUCKET = 14  # A key leads to this many entries at most, the commonest.
 _MEANING_TARGETS = 8000
 _MEANING_MIN_COUNT = 8
 _MAX_KEYS = 128
+# In nats: how far a form may trail the best, what no form may cost, and how near a labelled variant counts as near.
+_MARGIN, _HOPELESS, _NEAR_ALIAS = 8.0, 18.0, 10.0
 _FAR = 30.0  # The cost given to a candidate that no labelled variant vouches for.
 
 
@@ -238,8 +240,11 @@ def _propose(
             scores[place], best[place] = -np.inf, -1
         for attempt in range(attempts):
             spelling, standard = tried[attempt], index.standards[tried[attempt]]
-            tried_costs[attempt] = channel_cost(costs, written, form(index.forms, spelling, WRITTEN), table)
-            score = 1.5 * popularity[standard] - tried_costs[attempt] - 2.5 * index.is_alias[spelling]
+            head_start = 1.5 * popularity[standard] - 2.5 * index.is_alias[spelling]
+            limit = min(_HOPELESS, head_start - max(scores[-1], scores[0] - _MARGIN))
+            limit = max(limit, _NEAR_ALIAS) if index.is_alias[spelling] else limit
+            tried_costs[attempt] = channel_cost(costs, written, form(index.forms, spelling, WRITTEN), table, limit)
+            score = head_start - tried_costs[attempt]
             listed = BY_SPELLING  # A form that is reached twice keeps its better score.
             for place in range(BY_SPELLING):
                 if best[place] == standard:
@@ -249,7 +254,7 @@ def _propose(
         for label in range(spans[word, 0], spans[word, 1]):
             count = max(count, 1 + _offer(rows, first, count, word, label_standards[label], -1))
         for place in range(BY_SPELLING):
-            if best[place] >= 0 and scores[place] > scores[0] - 8:
+            if best[place] >= 0 and scores[place] > scores[0] - _MARGIN:
                 count = max(count, 1 + _offer(rows, first, count, word, best[place], -1))
         for rank in range(BY_MEANING):
             if by_meaning[word, rank] >= 0:

@@ -39,8 +39,13 @@ def _place(at: int, length: int) -> int:
 
 
 @step
-def channel_cost(costs: np.ndarray, written: np.ndarray, meant: np.ndarray, table: np.ndarray) -> float:
-    """In nats. Leaves in `table[i, j]` the cost of writing `written[:j]` for `meant[:i]`."""
+def channel_cost(
+    costs: np.ndarray, written: np.ndarray, meant: np.ndarray, table: np.ndarray, limit: float = np.inf
+) -> float:
+    """In nats, or infinite once it is sure to pass `limit`.
+
+    Leaves in `table[i, j]` the cost of writing `written[:j]` for `meant[:i]`.
+    """
     # The table's last row holds the written symbols, and the row before it the costs of adding them.
     symbols, additions = table[-1].view(np.int32), table[-2]
     table[0, 0] = symbols[0] = 0
@@ -49,12 +54,13 @@ def channel_cost(costs: np.ndarray, written: np.ndarray, meant: np.ndarray, tabl
         repeats = j > 1 and written[j] == written[j - 1] == written[j - 2]
         additions[j] = 0.3 if repeats else costs[_ADD, _place(j, len(written)), symbols[j], symbols[j + 1]]
         table[0, j + 1] = table[0, j] + additions[j]
+    least_above = np.float32(0)
     for i in range(len(meant)):
         letter, place = _symbol(meant[i]), _place(i, len(meant))
         changes, drops = costs[_CHANGE, place, letter], costs[_DROP_AFTER_WRITTEN, place]
         drop = costs[_DROP_AFTER_MEANT, place, _before(meant, i), letter]
         above, row = table[i], table[i + 1]
-        best = row[0] = above[0] + drop
+        least = best = row[0] = above[0] + drop
         for j in range(len(written)):
             symbol = np.uint32(symbols[j + 1])
             change = np.float32(0) if meant[i] == written[j] else changes[symbol]
@@ -62,6 +68,11 @@ def channel_cost(costs: np.ndarray, written: np.ndarray, meant: np.ndarray, tabl
             if meant[i - 1] == written[j] and i and j and meant[i] == written[j - 1]:
                 other = min(other, table[i - 1, j - 1] + np.float32(_SWAP_COST))
             best = row[j + 1] = min(other, best + additions[j])
+            least = min(least, best)
+        # A swap skips this row, and costs at least this much more than the row before it.
+        if min(least, least_above + _SWAP_COST) > limit:
+            return np.inf
+        least_above = least
     return table[len(meant), len(written)]
 
 

@@ -101,7 +101,11 @@ def _looks_like_a_name(columns: Columns) -> np.ndarray:
     """
     case, is_usually_titled = columns["case"], columns["titled"] > 0.5
     is_known_in_lower_case = (columns["count"] > 0) & ~is_usually_titled
-    is_explained = np.where(case == UPPER, columns["upper_share"] > 0.4, (columns["opens"] > 0) & is_known_in_lower_case)
+    is_explained = np.where(
+        case == UPPER, columns["upper_share"] > 0.4, (columns["opens"] > 0) & is_known_in_lower_case
+    )
+    is_explained |= is_known_in_lower_case & (np.maximum(columns["titled"], columns["shouted"]) < 0.25)
+    is_explained |= (columns["letter_distance"] == 0) & (columns["spaces"] == 0)  # Only an apostrophe is missing.
     is_vouched_for = columns["labelled"] + columns["listed_as"] > is_usually_titled
     return (case != LOWER) & ~is_explained & ~is_vouched_for & (columns["longest_run"] < 3)
 

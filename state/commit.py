@@ -16,6 +16,7 @@ from state.errors import Superseded
 from state.manifest import Manifest, Slice
 from state.model import Model
 from state.tokenizer import Tokens
+from state.topics import Bags
 from state.window import fill_times
 
 _MERGE_ATTEMPTS = 4
@@ -35,6 +36,7 @@ class Pending:
         self.skipped: Counter[str] = Counter()
         self.moves: dict[str, tuple[str | None, str]] = {}  # Each partition's position before and after.
         self._tallies: defaultdict[int, Tally] = defaultdict(Tally)
+        self._bags: list[Bags] = []
         self._delay = base.delay
 
     def following(self, base: Manifest) -> "Pending":
@@ -64,6 +66,8 @@ class Pending:
         for start in arriving:
             if start > horizon:
                 self._tallies[start].add(tokens if len(arriving) == 1 else tokens.of_posts(starts == start))
+        if self.base.settings.lsa:
+            self._bags.append(Bags.of(tokens, starts))
         self.posts += len(times)
         self.tokens += len(tokens.keys)
 
@@ -77,6 +81,7 @@ class Pending:
                 counts = tally.counts()
                 blob = change.stage("slice", counts.to_arrays())
                 slices.append(Slice(start, tally.posts, len(counts.keys), counts.cells, blob))
+            bags = [change.stage("bags", Bags.joined(self._bags).to_arrays())] if self._bags else []
             attempts = _MERGE_ATTEMPTS
             while True:
                 attempts -= 1
@@ -84,7 +89,7 @@ class Pending:
                 rows = change.stage("rows", embeddings.changes()) if self.posts else None
                 try:
                     # Among many learners, losing one round of another's vector updates beats never committing.
-                    manifest = change.apply(lambda manifest: self._enter(manifest, slices, rows, attempts > 0))  # noqa: B023
+                    manifest = change.apply(lambda manifest: self._enter(manifest, slices, bags, rows, attempts > 0))  # noqa: B023
                 except _Behind:
                     continue
                 embeddings.mark_shared()
@@ -98,7 +103,9 @@ class Pending:
 
         model.consistently(catch_up)
 
-    def _enter(self, manifest: Manifest, slices: list[Slice], rows: str | None, must_be_level: bool) -> None:
+    def _enter(
+        self, manifest: Manifest, slices: list[Slice], bags: list[str], rows: str | None, must_be_level: bool
+    ) -> None:
         stored = {partition: manifest.positions.get(partition) for partition in self.moves}
         if all(stored[partition] == after for partition, (_, after) in self.moves.items()):
             return  # An earlier try went through, and only its answer was lost.
@@ -112,6 +119,7 @@ class Pending:
         manifest.skipped = dict(Counter(manifest.skipped) + self.skipped)
         manifest.delay = self._delay
         manifest.slices += slices
+        manifest.bags += bags if manifest.settings.lsa else []
         manifest.expire()
         if rows:
             manifest.log.append(rows)

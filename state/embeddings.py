@@ -7,6 +7,7 @@ import numpy as np
 from state import skipgram
 from state.archive import Arrays
 from state.errors import TmrwError
+from state.huffman import HuffmanTree
 from state.keys import KeyIndex
 from state.simd import DIMENSIONS, aligned_zeros
 from state.tokenizer import Tokens
@@ -14,6 +15,8 @@ from state.tokenizer import Tokens
 MIN_COUNT = 3  # A word gets a vector in the batch that brings its count to this.
 MAX_VECTORS = 300_000
 HALF_LIFE = 100_000_000  # Tokens. Counts fade, so dead words are the first to be evicted.
+MAX_THREADS = 64
+_HOT_ROWS = 1500
 _WAITING_PER_VECTOR = 3
 _NOISE_TABLE_SIZE = 1 << 21
 _CHUNK = 2048  # Rows converted at a time, to keep temporary arrays in the cache.
@@ -23,7 +26,9 @@ class Embeddings:
     """Holds at most `capacity` vectors. The rarest words make way for new ones."""
 
     def __init__(self, capacity: int = MAX_VECTORS, seed: int | None = None) -> None:
-        self.weights = aligned_zeros(capacity, 2, DIMENSIONS)
+        self._capacity = capacity
+        self._all_rows = aligned_zeros(capacity + MAX_THREADS * _HOT_ROWS, 2, DIMENSIONS)
+        self.weights = self._all_rows[:capacity]
         self._shared = aligned_zeros(capacity, 2, DIMENSIONS)  # The rows as other learners last saw them.
         self._changed = np.zeros(capacity, bool)
         self._random = np.random.default_rng(seed)
@@ -33,10 +38,11 @@ class Embeddings:
         self._unshared = np.zeros(0)  # The part of each frequency that other learners have not been told.
         self._row_of = np.zeros(0, np.int32)
         self._id_of = np.zeros(0, np.int32)
+        self._tree: HuffmanTree | None = None
         self._noise = np.zeros(0, np.int32)
         self._tokens = self._tokens_at_noise = 0.0
 
-    def learn(self, tokens: Tokens, threads: int = 1) -> None:
+    def learn(self, tokens: Tokens, threads: int = 1, is_cbow: bool = False, is_hierarchical: bool = False) -> None:
         ids = self._observe(tokens.keys, 1.0)
         np.add.at(self._unshared, ids, 1.0)
         self._admit(ids, tokens.keys, self._frequency[ids] >= MIN_COUNT)
@@ -45,18 +51,43 @@ class Embeddings:
         rows, frequency = self._row_of[ids], self._frequency[self._id_of]
         noise, rates = self._noise_table(frequency), skipgram.learning_rates(frequency)
 
-        def train(offsets: np.ndarray, seed: int) -> None:
-            share = rows[offsets[0] : offsets[-1]]
-            targets, windows = skipgram.plan(share, offsets - offsets[0], frequency, self._tokens, noise, seed)
-            skipgram.train(self.weights, rates, targets, windows)
-            self._changed[targets] = True
+        tree = self._huffman_tree(frequency, len(ids)) if is_hierarchical else skipgram.NO_TREE
+        hot_rows = 0 if is_hierarchical or threads == 1 else min(_HOT_ROWS, len(frequency))
+        if is_cbow:
+            rates *= skipgram.CBOW_BOOST
 
-        # Threads share the weights without locks (Hogwild).
+        # Threads share most rows without locks (Hogwild). Cores would fight over the commonest words' rows, so
+        # each thread but the first trains its own copy of those, and the copies are merged after the batch.
+        hot = np.argpartition(-frequency, hot_rows - 1)[:hot_rows].astype(np.int32) if hot_rows else rows[:0]
+        copies = [
+            self._capacity + (thread - 1) * _HOT_ROWS + np.arange(len(hot), dtype=np.int32)
+            for thread in range(1, threads)
+        ]
+        before, all_rates = self.weights[hot], np.empty(len(self._all_rows), np.float32)
+        all_rates[: len(rates)] = rates
+        for copy in copies:
+            self._all_rows[copy], all_rates[copy] = before, rates[hot]
         cuts = np.linspace(0, len(tokens.offsets) - 1, threads + 1).astype(int)
-        shares = [tokens.offsets[cuts[i] : cuts[i + 1] + 1] for i in range(threads)]
+        seeds = self._random.integers(1 << 62, size=threads).tolist()
+
+        def train(thread: int) -> None:
+            offsets = tokens.offsets[cuts[thread] : cuts[thread + 1] + 1]
+            share = rows[offsets[0] : offsets[-1]]
+            targets, windows = skipgram.plan(share, offsets - offsets[0], frequency, self._tokens, noise, seeds[thread])
+            own_rows = np.arange(len(frequency), dtype=np.int32)
+            if thread:
+                own_rows[hot] = copies[thread - 1]
+            skipgram.redirect(targets, own_rows, self._changed)
+            skipgram.train(self._all_rows, all_rates, targets, windows, is_cbow, tree)
+
         with ThreadPoolExecutor(threads) as pool:
-            seeds = self._random.integers(1 << 62, size=threads).tolist()
-            list((pool.map if threads > 1 else map)(train, shares, seeds))
+            others = pool.map(train, range(1, threads))
+            train(0)
+            list(others)
+        for copy in copies:
+            skipgram.merge(
+                self._all_rows, before.copy(), hot, np.arange(len(hot), dtype=np.int32), self._all_rows[copy]
+            )
 
     def vectors(self, keys: np.ndarray, side: int = skipgram.INPUT) -> np.ndarray:
         """The vectors of these words, with zeros for those that have none."""
@@ -83,7 +114,9 @@ class Embeddings:
         held = np.flatnonzero(rows >= 0)
         for start in range(0, len(held), _CHUNK):
             chunk = held[start : start + _CHUNK]
-            skipgram.merge(self.weights, self._shared, rows[chunk], changes["weights"][chunk].astype(np.float32))
+            skipgram.merge(
+                self.weights, self._shared, rows[chunk], rows[chunk], changes["weights"][chunk].astype(np.float32)
+            )
 
     def checkpoint(self) -> Arrays:
         return self._export(self._frequency, np.arange(len(self._id_of)))
@@ -104,7 +137,7 @@ class Embeddings:
         return {"keys": keys[self._id_of[rows]], "weights": weights, **counts}
 
     def _observe(self, keys: np.ndarray, amounts: np.ndarray | float) -> np.ndarray:
-        if self._index.size > (1 + _WAITING_PER_VECTOR) * len(self.weights):
+        if self._index.size > (1 + _WAITING_PER_VECTOR) * self._capacity:
             self._forget_waiting_words()
         ids = self._index.add(keys)
         if self._index.size > len(self._frequency):
@@ -129,7 +162,7 @@ class Embeddings:
     def _admit(self, ids: np.ndarray, keys: np.ndarray, eligible: np.ndarray) -> None:
         places = np.flatnonzero(eligible & (self._row_of[ids] < 0))
         newcomers, first = np.unique(ids[places], return_index=True)
-        rows = np.arange(len(self._id_of), min(len(self.weights), len(self._id_of) + len(newcomers)), dtype=np.int32)
+        rows = np.arange(len(self._id_of), min(self._capacity, len(self._id_of) + len(newcomers)), dtype=np.int32)
         if shortfall := len(newcomers) - len(rows):
             evicted = np.argsort(self._frequency[self._id_of], kind="stable")[: min(shortfall, len(self._id_of) // 10)]
             self._frequency[self._id_of[evicted]] = 0
@@ -140,6 +173,11 @@ class Embeddings:
         self._id_of[rows], self._row_of[newcomers[chosen]] = newcomers[chosen], rows
         skipgram.initialize(self.weights, rows, keys[places[first[chosen]]])
         self._shared[rows] = self.weights[rows]
+
+    def _huffman_tree(self, frequency: np.ndarray, tokens: int) -> skipgram.Tree:
+        self._tree = tree = self._tree or HuffmanTree(self._capacity)
+        tree.update(frequency, tokens)
+        return tree.nodes, tree.paths, tree.depths
 
     def _noise_table(self, frequency: np.ndarray) -> np.ndarray:
         """Rows, repeated in proportion to count ** 0.75. Made anew when the counts have moved by a twentieth."""

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -15,12 +16,26 @@ KEPT_VERSIONS = 3
 SILENT_SECONDS = 30.0  # A learner with no heartbeat for this long is taken to be gone.
 
 
+class Weighting(Struct, frozen=True):
+    """How counts become PPMI."""
+
+    ramp: bool = False  # Whether a context two places away counts half.
+    count_cap: int | None = None
+    ignore_commonest: int = 0  # Function words, which then serve as no context.
+    context_smoothing: float = 0.75  # Levy, Goldberg and Dagan 2015: it damps the PMI of rare contexts.
+    shift: float = 1.0  # log(shift) is taken from each PMI.
+
+
 class Settings(Struct):
     """Choices that all learners of a model share."""
 
     window: Window = Window(2_000_000, "posts")
     clusters: int = 1000
     max_cells: int = 40_000_000
+    architecture: Literal["skipgram", "cbow"] = "skipgram"
+    objective: Literal["negative-sampling", "hierarchical-softmax"] = "negative-sampling"
+    weighting: Weighting = Weighting()
+    lsa: bool = False
 
 
 class Slice(Struct):
@@ -44,6 +59,14 @@ class Version(Struct):
     vocabulary: int
     parts: dict[str, str]
     seconds: dict[str, float] = field(default_factory=dict)  # What each stage of its refresh took.
+
+
+class EpochEntry(Struct):
+    """The commonest words' vectors as they once were."""
+
+    time: float
+    posts: int
+    blob: str
 
 
 class Lease(Struct):
@@ -75,6 +98,8 @@ class Manifest(Struct, kw_only=True):
     log: list[str] = field(default_factory=list)  # The rows that each later commit changed.
     versions: list[Version] = field(default_factory=list)  # The last is served.
     last_number: int = 0
+    history: list[EpochEntry] = field(default_factory=list)
+    bags: list[str] = field(default_factory=list)  # For LSA: the words of the latest posts.
     lease: Lease | None = None
     learners: dict[str, Heartbeat] = field(default_factory=dict)
 
@@ -96,7 +121,8 @@ class Manifest(Struct, kw_only=True):
 
     def blobs(self) -> set[str]:
         parts = (blob for version in self.versions for blob in version.parts.values())
-        names = {self.prior, self.checkpoint, *self.log, *parts, *(part.blob for part in self.slices)}
+        names = {self.prior, self.checkpoint, *self.log, *self.bags, *parts}
+        names |= {part.blob for part in self.slices} | {entry.blob for entry in self.history}
         return {name for name in names if name}
 
     def live_learners(self) -> dict[str, Heartbeat]:
@@ -112,8 +138,11 @@ class Manifest(Struct, kw_only=True):
         window = self.settings.window
         return int(window.bucket_starts(np.array(self.posts if window.unit == "posts" else time.time() - self.delay)))
 
+    def horizon(self) -> float:
+        return self.settings.window.horizon(self.posts_by_start())
+
     def expire(self) -> None:
-        horizon = self.settings.window.horizon(self.posts_by_start())
+        horizon = self.horizon()
         self.slices = [part for part in self.slices if part.start > horizon]
 
     def encode(self) -> bytes:

@@ -11,9 +11,10 @@ from state import brown, counts, ppmi, svd
 from state.counts import Counts
 from state.embeddings import Embeddings
 from state.errors import Superseded
-from state.manifest import Manifest, Slice
+from state.manifest import Manifest, Settings, Slice
 from state.model import Model
 from state.snapshot import MAX_VOCABULARY, MIN_COUNT, Snapshot
+from state.topics import Bags
 from state.vectors import Vectors
 
 _TINY_VOCABULARY = 20  # With fewer common words than this, the rare ones are kept too.
@@ -110,17 +111,38 @@ def _replace(model: Model, parts: list[Slice], bucket: Counts) -> None:
 
 
 def analyse(
-    vocabulary: Counts, classes: int, previous: Snapshot | None, timed: Stopwatch
+    vocabulary: Counts, settings: Settings, previous: Snapshot | None, timed: Stopwatch
 ) -> tuple[brown.Clusters, Vectors]:
     """Brown clusters and the SVD, both started from the previous snapshot."""
-    earlier_classes = earlier_vectors = None
-    if previous:
-        earlier = previous.counts.index.find(vocabulary.keys)
-        earlier_classes = np.where(earlier >= 0, previous.clusters.classes[earlier], -1)
-        earlier_vectors = previous.svd[earlier]
-        earlier_vectors[earlier < 0] = 0
     with timed("brown"):
-        clusters = brown.cluster(vocabulary.near, classes, earlier_classes)
+        earlier = (
+            np.append(previous.clusters.classes, -1)[previous.counts.index.find(vocabulary.keys)] if previous else None
+        )
+        clusters = brown.cluster(vocabulary.near, settings.clusters, earlier)
     with timed("svd"):
-        decomposition = svd.decompose(ppmi.ppmi(ppmi.context_counts(vocabulary)), earlier_vectors)
+        start = _earlier_vectors(previous, "svd", vocabulary)
+        decomposition = svd.decompose(ppmi.ppmi(vocabulary, settings.weighting), start)
     return clusters, Vectors.of(decomposition.vectors)
+
+
+def topic_vectors(model: Model, manifest: Manifest, vocabulary: Counts, previous: Snapshot | None) -> Vectors:
+    """LSA of the latest posts. Their bags are joined into one, without those that have expired."""
+    bags = Bags.joined([Bags.from_arrays(model.read(blob)) for blob in manifest.bags], manifest.horizon())
+    with model.change() as change:
+        blob = change.stage("bags", bags.to_arrays())
+
+        def join(latest: Manifest) -> None:
+            if latest.settings.lsa and latest.bags[: len(manifest.bags)] == manifest.bags:
+                latest.bags = [blob, *latest.bags[len(manifest.bags) :]]
+
+        change.apply(join)
+    return Vectors.of(bags.vectors(vocabulary, _earlier_vectors(previous, "lsa", vocabulary)))
+
+
+def _earlier_vectors(previous: Snapshot | None, part: str, vocabulary: Counts) -> np.ndarray | None:
+    if previous is None or part not in previous.parts:
+        return None
+    rows = previous.counts.index.find(vocabulary.keys)
+    vectors = previous.vectors(part)[rows]
+    vectors[rows < 0] = 0
+    return vectors

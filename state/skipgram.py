@@ -1,12 +1,14 @@
-"""The kernels of skip-gram with negative sampling (Mikolov et al. 2013), for a stream with no end.
+"""The kernels of skip-gram and CBOW, with negative sampling or hierarchical softmax (Mikolov et al. 2013).
 
 `weights[row, INPUT]` is a word's vector and `weights[row, OUTPUT]` its vector as a prediction target.
 """
 
+from typing import Any
+
 import numpy as np
 
+from state.huffman import MAX_DEPTH
 from state.kernel import kernel, step
-from state.keys import mix
 from state.simd import DIMENSIONS, add_scaled, dot, load, prefetch, store, zero
 
 INPUT, OUTPUT = 0, 1
@@ -18,6 +20,12 @@ SUBSAMPLING = 1e-3
 FIRST_RATE = 0.1
 RATE_SCALE = 100.0
 RATE_FLOOR = 0.005
+NODE_RATE = 0.04  # For a tree's deep nodes. Those near the root, which every word passes, learn more slowly.
+CBOW_BOOST = 2.0  # CBOW takes one step where skip-gram takes several.
+
+Tree = tuple[np.ndarray, np.ndarray, np.ndarray]  # A HuffmanTree's nodes, paths and depths.
+NO_TREE = (np.zeros((0, DIMENSIONS), np.float32), np.zeros((0, MAX_DEPTH), np.int32), np.zeros(0, np.int32))
+_LABEL, _RATE, _ERROR = range(3)
 
 _SIGMOID_RANGE, _SIGMOID_STEPS = 8, 128
 _SIGMOID = (1 / (1 + np.exp(-np.linspace(-8, 8, 2 * _SIGMOID_RANGE * _SIGMOID_STEPS + 1)))).astype(np.float32)
@@ -31,7 +39,11 @@ def _sigmoid(score: float) -> float:
 
 @step
 def _random_below(seed: int, draw: int, limit: int) -> int:
-    return (mix(mix(seed ^ draw)) & 0xFFFFFFFF) * limit >> 32
+    """SplitMix64's output for this position in the seed's sequence."""
+    bits = np.uint64(seed) + np.uint64(draw) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return int(np.int64(bits >> np.uint64(32)) * limit >> 32)
 
 
 @kernel
@@ -78,43 +90,88 @@ def plan(
 
 
 @kernel
-def train(weights: np.ndarray, rates: np.ndarray, targets: np.ndarray, windows: np.ndarray) -> None:
-    """One gradient step for each pair of a context word and a centre, whose negatives its whole window shares."""
-    errors, target_rates = np.empty(1 + NEGATIVES, np.float32), np.empty(1 + NEGATIVES, np.float32)
-    last = len(targets) - 1
+def redirect(targets: np.ndarray, own_rows: np.ndarray, changed: np.ndarray) -> None:
+    """Mark the rows that a plan will change, and point it at this thread's copies of them."""
     for centre in range(len(targets)):
-        prefetch(weights, 2 * targets[min(centre + WINDOW + 1, last), 0] + INPUT)
         for k in range(1 + NEGATIVES):
-            prefetch(weights, 2 * targets[min(centre + 1, last), k] + OUTPUT)
-            target_rates[k] = rates[targets[centre, k]]
-        for context in range(windows[centre, 0], windows[centre, 1]):
-            if context == centre:
-                continue
-            row = targets[context, 0]
-            vector, gradient = load(weights, 2 * row + INPUT), zero()
-            for k in range(1 + NEGATIVES):
-                score = dot(vector, load(weights, 2 * targets[centre, k] + OUTPUT))
-                counts = k == 0 or targets[centre, k] != targets[centre, 0]
-                errors[k] = np.float32(k == 0) - _sigmoid(score) if counts else np.float32(0)
-            for k in range(1 + NEGATIVES):
-                place = 2 * targets[centre, k] + OUTPUT
-                target = load(weights, place)
-                gradient = add_scaled(gradient, errors[k], target)
-                store(weights, place, add_scaled(target, errors[k] * target_rates[k], vector))
-            store(weights, 2 * row + INPUT, add_scaled(vector, rates[row], gradient))
+            row = targets[centre, k]
+            if not changed[row]:  # Writing only once keeps these flags in every core's cache.
+                changed[row] = True
+            targets[centre, k] = own_rows[row]
+
+
+@step
+def _descend(vector: Any, outputs: np.ndarray, places: np.ndarray, lesson: np.ndarray, count: int) -> Any:
+    """One logistic step for each output row, with its label and rate from `lesson`. Returns the vector's gradient."""
+    for k in range(count):
+        lesson[_ERROR, k] = lesson[_LABEL, k] - _sigmoid(dot(vector, load(outputs, places[k])))
+    gradient = zero()
+    for k in range(count):
+        output = load(outputs, places[k])
+        gradient = add_scaled(gradient, lesson[_ERROR, k], output)
+        store(outputs, places[k], add_scaled(output, lesson[_ERROR, k] * lesson[_RATE, k], vector))
+    return gradient
 
 
 @kernel
-def merge(weights: np.ndarray, shared: np.ndarray, rows: np.ndarray, theirs: np.ndarray) -> None:
-    """Rebase this learner's progress since `shared` on another learner's rows.
+def train(
+    weights: np.ndarray, rates: np.ndarray, targets: np.ndarray, windows: np.ndarray, is_cbow: bool, tree: Tree
+) -> None:
+    """Predict each centre from each word of its window or, in CBOW, from their mean.
+
+    With an empty `tree`, the centre is told from its negatives, which the whole window shares. Otherwise it is
+    found by hierarchical softmax. As in word2vec, CBOW gives each word the mean's whole gradient.
+    """
+    nodes, paths, depths = tree
+    outputs = nodes if len(nodes) else weights.reshape(-1, DIMENSIONS)
+    places, lesson = np.empty(MAX_DEPTH, np.uint32), np.empty((3, MAX_DEPTH), np.float32)
+    last = len(targets) - 1
+    for centre in range(len(targets)):
+        word, following, count = targets[centre, 0], targets[min(centre + 1, last)], 0
+        prefetch(weights, 2 * targets[min(centre + WINDOW + 1, last), 0] + INPUT)
+        if len(nodes):
+            count = depths[word]
+            for k in range(count):
+                places[k], lesson[_LABEL, k] = paths[word, k] >> 1, paths[word, k] & 1
+                lesson[_RATE, k] = min(NODE_RATE, RATE_FLOOR * (1 + k / 2))
+            for k in range(max(0, depths[following[0]] - 5), depths[following[0]]):
+                prefetch(nodes, paths[following[0], k] >> 1)
+        else:
+            for k in range(1 + NEGATIVES):
+                prefetch(weights, 2 * following[k] + OUTPUT)
+                places[count] = 2 * targets[centre, k] + OUTPUT
+                lesson[_LABEL, count], lesson[_RATE, count] = k == 0, rates[targets[centre, k]]
+                count += k == 0 or targets[centre, k] != word
+        start, end = windows[centre, 0], windows[centre, 1]
+        gradient = zero()
+        if is_cbow and end - start > 1:
+            mean = zero()
+            for context in range(start, end):
+                share = np.float32(context != centre) / np.float32(end - start - 1)
+                mean = add_scaled(mean, share, load(weights, 2 * targets[context, 0] + INPUT))
+            gradient = _descend(mean, outputs, places, lesson, count)
+        for context in range(start, end):
+            if context != centre:
+                row = targets[context, 0]
+                vector = load(weights, 2 * row + INPUT)
+                if not is_cbow:
+                    gradient = _descend(vector, outputs, places, lesson, count)
+                store(weights, 2 * row + INPUT, add_scaled(vector, rates[row], gradient))
+
+
+@kernel
+def merge(
+    weights: np.ndarray, shared: np.ndarray, rows: np.ndarray, shared_rows: np.ndarray, theirs: np.ndarray
+) -> None:
+    """Rebase this learner's progress since `shared` on another learner's, or thread's, rows.
 
     Movement that both made is kept once: summing it would overshoot, more so with each added learner.
     """
     for i in range(len(rows)):
         for side in range(2):
-            place = 2 * rows[i] + side
-            base, their_row = load(shared, place), load(theirs, 2 * i + side)
+            place, shared_place = 2 * rows[i] + side, 2 * shared_rows[i] + side
+            base, their_row = load(shared, shared_place), load(theirs, 2 * i + side)
             my_move, their_move = add_scaled(load(weights, place), -1, base), add_scaled(their_row, -1, base)
             overlap = min(1.0, max(0.0, dot(my_move, their_move) / (dot(their_move, their_move) + 1e-20)))
             store(weights, place, add_scaled(add_scaled(their_row, 1, my_move), -overlap, their_move))
-            store(shared, place, their_row)
+            store(shared, shared_place, their_row)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Literal, get_args
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,11 +12,11 @@ from state.brown import Clusters
 from state.counts import Counts
 from state.errors import CorruptData, TmrwError
 from state.keys import keys_of
-from state.manifest import Version
+from state.manifest import Version, Weighting
 from state.vectors import Vectors
 
-Similarity = Literal["skipgram", "svd", "ppmi", "brown"]
-SIMILARITIES = get_args(Similarity)
+DENSE = ("skipgram", "svd", "lsa")
+SIMILARITIES = (*DENSE, "ppmi", "brown")
 MIN_COUNT = 5
 MAX_VOCABULARY = 200_000
 
@@ -70,8 +69,23 @@ class Snapshot:
         return Vectors.from_arrays(self.part("svd"))
 
     @cached_property
+    def lsa(self) -> Vectors:
+        if "lsa" not in self.parts:
+            raise TmrwError("this model has no LSA vectors: learn posts with --lsa")
+        return Vectors.from_arrays(self.part("lsa"))
+
+    @cached_property
     def ppmi(self) -> csr_array:
-        return ppmi.ppmi(ppmi.context_counts(self.counts))
+        return ppmi.ppmi(self.counts, self.version.settings.weighting if self.version else Weighting())
+
+    @cached_property
+    def _ppmi_inverse_norms(self) -> np.ndarray:
+        return 1 / (np.sqrt(self.ppmi.power(2).sum(axis=1)) + 1e-12)
+
+    def vectors(self, by: str) -> Vectors:
+        if by not in DENSE:
+            raise ValueError(f"there are no dense vectors by {by!r}: use {', '.join(DENSE)}")
+        return getattr(self, by)
 
     def find(self, word: str) -> int | None:
         found = int(self.counts.index.find(keys_of([word]))[0])
@@ -86,24 +100,53 @@ class Snapshot:
     def path(self, word_id: int) -> str:
         return self.clusters.paths[self.clusters.classes[word_id]]
 
-    def similar(self, word: str, by: Similarity = "skipgram", limit: int = 10) -> list[tuple[str, float]]:
+    def similar(self, word: str, by: str = "skipgram", limit: int = 10) -> list[tuple[str, float]]:
         """The nearest words with their cosines. By Brown, with the share of the word's path that they have too."""
         word_id = self.id_of(word)
-        scores = self._similarities(word_id, by)
-        scores[word_id] = -np.inf
-        limit = min(limit, len(scores) - 1)
+        return self._best(self.similarities(word_id, by), [word_id], limit)
+
+    def similarity(self, a: str, b: str, by: str = "skipgram") -> float:
+        return float(self.pair_similarities(*(np.array([self.id_of(word)], np.int32) for word in (a, b)), by)[0])
+
+    def analogy(self, a: str, b: str, c: str, by: str = "skipgram", limit: int = 10) -> list[tuple[str, float]]:
+        """a is to b as c is to these (3CosAdd)."""
+        ids = [self.id_of(word) for word in (a, b, c)]
+        like_a, like_b, like_c = (self.similarities(word_id, by) for word_id in ids)
+        return self._best(like_b - like_a + like_c, ids, limit)
+
+    def contexts(self, word: str, limit: int = 10) -> list[tuple[str, int, float]]:
+        """The strongest cells of a word's PPMI vector: a word, its position, and the PPMI."""
+        row = self.ppmi[[self.id_of(word)]]
+        cells = np.argsort(-row.data, kind="stable")[:limit]
+        places, others = np.divmod(row.indices[cells], row.shape[1] // len(ppmi.POSITIONS))
+        return [
+            (self.counts.words[other], ppmi.POSITIONS[place], float(value))
+            for other, place, value in zip(others, places, row.data[cells], strict=True)
+        ]
+
+    def similarities(self, word_id: int, by: str) -> np.ndarray:
+        """Of every word with this one."""
+        if by == "ppmi":
+            scales = self._ppmi_inverse_norms
+            return self.ppmi @ self.ppmi[[word_id]].toarray()[0] * scales * scales[word_id]
+        if by == "brown":
+            return self.clusters.kinship[self.clusters.classes[word_id], self.clusters.classes]
+        return self.vectors(by).cosines(word_id)
+
+    def pair_similarities(self, left: np.ndarray, right: np.ndarray, by: str) -> np.ndarray:
+        if by == "ppmi":
+            scales = self._ppmi_inverse_norms
+            return (self.ppmi[left] * self.ppmi[right]).sum(axis=1) * scales[left] * scales[right]
+        if by == "brown":
+            return self.clusters.kinship[self.clusters.classes[left], self.clusters.classes[right]]
+        return self.vectors(by).pair_cosines(left, right)
+
+    def _best(self, scores: np.ndarray, left_out: list[int], limit: int) -> list[tuple[str, float]]:
+        scores[left_out] = -np.inf
+        limit = min(limit, len(scores) - len(set(left_out)))
         shortlist = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
         nearest = shortlist[np.argsort(-scores[shortlist], kind="stable")[:limit]]
         return list(zip(self.counts.words[nearest].tolist(), scores[nearest].tolist(), strict=True))
-
-    def _similarities(self, word_id: int, by: Similarity) -> np.ndarray:
-        if by == "ppmi":
-            norms = np.sqrt(self.ppmi.power(2).sum(axis=1)) + 1e-12
-            return self.ppmi @ self.ppmi[[word_id]].toarray()[0] / norms / norms[word_id]
-        if by == "brown":
-            classes = self.clusters.classes
-            return self.clusters.kinship[classes[word_id], classes]
-        return (self.svd if by == "svd" else self.skipgram).cosines(word_id)
 
     def vector_entries(self) -> Iterator[tuple[str, bytes]]:
         """Each word with its skip-gram vector as little-endian float32."""

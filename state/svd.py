@@ -43,9 +43,14 @@ def decompose(matrix: csr_array, start: np.ndarray | None = None) -> Decompositi
     if start is None:
         to_vectors *= np.where(block.sum(axis=0) @ to_vectors < 0, -1, 1)
     else:
-        left, _, right = np.linalg.svd(to_vectors.T @ (block.T @ start))  # Orthogonal Procrustes.
-        to_vectors = to_vectors @ left @ right
+        to_vectors = to_vectors @ rotation(to_vectors.T @ (block.T @ start))
     return Decomposition(_times(block, to_vectors), np.sqrt(energies))
+
+
+def rotation(covariance: np.ndarray) -> np.ndarray:
+    """Given A.T @ B, the rotation that brings A closest to B (orthogonal Procrustes)."""
+    left, _, right = np.linalg.svd(covariance)
+    return left @ right
 
 
 def _principal_axes(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

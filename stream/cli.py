@@ -1,5 +1,6 @@
 """The `tmrw` command."""
 
+import gc
 import logging
 import os
 import sys
@@ -9,11 +10,20 @@ from typing import NoReturn
 import click
 
 from state.errors import TmrwError
-from stream.commands import learn, manage, normalize, options, query, serve
+from stream.commands import learn, manage, normalize, options, query, research, serve
 
 _COMMANDS = (
     *(serve.demo, learn.learn, normalize.normalize, serve.serve, learn.produce, normalize.train, normalize.evaluate),
     *(query.similar, query.variants, query.status, query.export, manage.rollback, manage.copy),
+    *(
+        research.similarity,
+        research.analogy,
+        research.contexts,
+        research.drift,
+        research.plot,
+        research.score,
+        research.features,
+    ),
 )
 
 
@@ -28,6 +38,7 @@ def tmrw() -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(50_000)  # Batches make many short-lived objects, and next to no cycles.
     try:
         status = tmrw.main(prog_name="tmrw", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:

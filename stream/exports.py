@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 import scipy.sparse
@@ -10,7 +11,6 @@ from normalizer import Normalizer
 from state.counts import Counts
 from state.model import Model
 from state.tokenizer import EDGE
-from state.vectors import Vectors
 from stream.formats.tables import as_text_cell
 
 _CHUNK = 4096
@@ -20,7 +20,9 @@ def _lines(lines: Iterable[str]) -> Iterator[bytes]:
     yield "".join(f"{line}\n" for line in lines).encode()
 
 
-def _word2vec(words: np.ndarray, vectors: Vectors, is_binary: bool) -> Iterator[bytes]:
+def _word2vec(by: str, model: Model, is_binary: bool) -> Iterator[bytes]:
+    snapshot = model.snapshot()
+    words, vectors = snapshot.counts.words, snapshot.vectors(by)
     ids, dimensions = np.flatnonzero((vectors.scales > 0) & (words != EDGE)), vectors.codes.shape[1]
     yield f"{len(ids)} {dimensions}\n".encode()
     layout = "%s" + " %.5g" * dimensions
@@ -35,16 +37,6 @@ def _word2vec(words: np.ndarray, vectors: Vectors, is_binary: bool) -> Iterator[
             yield from _lines(
                 layout % (word, *row) for word, row in zip(words[chunk], vectors[chunk].tolist(), strict=True)
             )
-
-
-def _vectors(model: Model, is_binary: bool) -> Iterator[bytes]:
-    snapshot = model.snapshot()
-    return _word2vec(snapshot.counts.words, snapshot.skipgram, is_binary)
-
-
-def _svd(model: Model, is_binary: bool) -> Iterator[bytes]:
-    snapshot = model.snapshot()
-    return _word2vec(snapshot.counts.words, snapshot.svd, is_binary)
 
 
 def _clusters(model: Model, _: bool) -> Iterator[bytes]:
@@ -102,8 +94,9 @@ def _vocabulary(model: Model, _: bool) -> Iterator[bytes]:
 
 
 EXPORTS: dict[str, Callable[[Model, bool], Iterator[bytes]]] = {
-    "vectors": _vectors,
-    "svd": _svd,
+    "vectors": partial(_word2vec, "skipgram"),
+    "svd": partial(_word2vec, "svd"),
+    "lsa": partial(_word2vec, "lsa"),
     "clusters": _clusters,
     "lexicon": _lexicon,
     "synonyms": _synonyms,

@@ -23,7 +23,7 @@ class Follower:
     def __init__(
         self, model: Model, build: Callable[[Snapshot], Normalizer], on_swap: Callable[[Normalizer], None] | None = None
     ) -> None:
-        self._model, self._build, self._on_swap = model, build, on_swap
+        self.model, self._build, self._on_swap = model, build, on_swap
         self.normalizer: Normalizer | None = None
         self.manifest: Manifest | None = None
         self.problem: str | None = None  # Why the latest version is not the one served.
@@ -39,19 +39,19 @@ class Follower:
 
     def load_now(self) -> None:
         """For a command that has nothing to do without a model."""
-        self.normalizer = self._build(self._model.snapshot())
+        self.normalizer = self._build(self.model.snapshot())
 
     def current(self) -> Normalizer:
         assert self.normalizer
         return self.normalizer
 
     def update(self) -> None:
-        self.manifest = self._model.manifest()
+        self.manifest = self.model.manifest()
         latest = self.manifest.current
         if latest is None or latest in (self.version, self._damaged):
             self.problem = self.problem if latest and latest == self._damaged else None
             return
-        snapshot = self._model.snapshot()
+        snapshot = self.model.snapshot()
         self._damaged = snapshot.version
         snapshot.verify()
         normalizer = self._build(snapshot)

@@ -104,7 +104,13 @@ class Learner:
             tokens, moments = tokens.of_posts(fresh), moments[fresh]
             pending.skipped["repeat"] += len(fresh) - len(moments)
         pending.add(tokens, moments)
-        self._embeddings.learn(tokens, min(self._options.threads, 1 + len(tokens.keys) // _TOKENS_PER_THREAD))
+        settings, threads = (
+            pending.base.settings,
+            min(self._options.threads, 1 + len(tokens.keys) // _TOKENS_PER_THREAD),
+        )
+        self._embeddings.learn(
+            tokens, threads, settings.architecture == "cbow", settings.objective == "hierarchical-softmax"
+        )
 
     def _commit(self, source: Source) -> bool:
         """False if the stored positions had moved, so that what was read is void and must be read again."""

@@ -3,28 +3,22 @@
 import secrets
 from collections.abc import Sequence
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from normalizer import english, publishing
 from normalizer.labels import Post
+from state.drift import Epoch
 from state.errors import Superseded, TmrwError
-from state.manifest import Manifest, Settings
+from state.manifest import EpochEntry, Manifest, Weighting
 from state.model import Model
 from state.refresh import Stopwatch
 from state.snapshot import Snapshot
 from state.vectors import Vectors
-from state.window import Window
 from stream.refresher import refresh_once
 
 
-def prepare(
-    model: Model,
-    from_scratch: bool,
-    window: Window | None = None,
-    clusters: int | None = None,
-    max_cells: int | None = None,
-) -> Manifest:
+def prepare(model: Model, from_scratch: bool, **settings: object) -> Manifest:
     """Make the model if there is none, and apply any settings that are given."""
     if not model.exists():
         _create(model, from_scratch)
@@ -35,7 +29,11 @@ def prepare(
 
     def apply(manifest: Manifest) -> None:
         old = manifest.settings
-        manifest.settings = Settings(window or old.window, clusters or old.clusters, max_cells or old.max_cells)
+        given = {name: value for name, value in settings.items() if value is not None}
+        weighting = {name: given.pop(name) for name in Weighting.__struct_fields__ if name in given}
+        manifest.settings = replace(old, **given, weighting=replace(old.weighting, **weighting))
+        if not manifest.settings.lsa:
+            manifest.bags = []
         if manifest.settings.window.unit != old.window.unit:
             # Posts and seconds do not convert, so what is held counts as just arrived.
             for part in manifest.slices:
@@ -64,6 +62,9 @@ def _create(model: Model, from_scratch: bool) -> None:
             version = change.stage_version(starter, posts=0, commits=0, settings=manifest.settings)
             version.number = manifest.last_number = 1
             manifest.versions = [version]
+            manifest.history = [
+                EpochEntry(version.published, 0, change.stage("epoch", Epoch.of(starter, None).to_arrays()))
+            ]
             publishing.stage_words(change, starter)
         change.create(manifest)  # If another learner was quicker, its model serves as well.
 
@@ -118,7 +119,7 @@ def copy(source: Model, target: Model) -> None:
                 change.stage_as(blob, source.read_checked(blob))
             if manifest.current:
                 publishing.stage_words(change, source.snapshot_of(manifest.current))
-            if not change.create(msgspec.structs.replace(manifest, lease=None, learners={})):
+            if not change.create(replace(manifest, lease=None, learners={})):
                 raise occupied
 
     occupied = TmrwError(f"there is a model at {target.store.location} already: copy to a new place")

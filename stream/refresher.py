@@ -7,7 +7,7 @@ import time
 
 from normalizer import publishing
 from normalizer.ranker import Ranker
-from state import refresh
+from state import archive, history, refresh
 from state.errors import MissingBlob, Superseded, TmrwError
 from state.manifest import Manifest
 from state.model import Model
@@ -26,11 +26,17 @@ def refresh_once(model: Model, manifest: Manifest, timed: refresh.Stopwatch) -> 
         vocabulary, vectors = refresh.compact(model, manifest)
         skipgram = Vectors.of(vectors)
         del vectors
-    clusters, svd = refresh.analyse(vocabulary, manifest.settings.clusters, previous, timed)
+    clusters, svd = refresh.analyse(vocabulary, manifest.settings, previous, timed)
+    topics = None
+    if manifest.settings.lsa:
+        with timed("lsa"):
+            topics = refresh.topic_vectors(model, manifest, vocabulary, previous)
     with timed("lexicon"):
         ranker = Ranker.of(previous) if previous else Ranker.label_free()
         del previous
         snapshot = Snapshot.of(vocabulary, clusters, skipgram, svd)
+        if topics:
+            snapshot.parts["lsa"] = archive.pack(topics.to_arrays())
         publishing.add_lexicon(snapshot, ranker)
     with model.change() as change:
         with timed("publish"):
@@ -38,6 +44,7 @@ def refresh_once(model: Model, manifest: Manifest, timed: refresh.Stopwatch) -> 
             publishing.stage_words(change, snapshot)
         version.seconds = timed.seconds
         change.publish(version, manifest.current)
+    history.record(model, snapshot, manifest.posts)
     seconds = sum(timed.seconds.values())
     metrics.REFRESH_SECONDS.observe(seconds)
     log.info(

@@ -12,6 +12,7 @@ from state.commit import Pending
 from state.counts import Counts, Tally
 from state.embeddings import Embeddings
 from state.errors import TmrwError
+from state.manifest import Weighting
 from state.model import Model
 from state.repeats import RepeatFilter
 from state.tokenizer import EDGE, tokenize
@@ -53,22 +54,29 @@ def test_counts_go_past_32_bits():
     assert cells_of(Counts.from_arrays(total.to_arrays()).near, total.words) == {("a", "b"): 2**40}
 
 
-def test_ppmi_matches_its_definition():
+@pytest.mark.parametrize(
+    "weighting", [Weighting(), Weighting(ramp=True, count_cap=20, ignore_commonest=3, context_smoothing=1, shift=2)]
+)
+def test_ppmi_matches_its_definition(weighting):
     posts = made_up_posts(300)
     vocabulary = counted(posts).most_frequent(1000, 1)
     ids, cells = {word: i for i, word in enumerate(vocabulary.words)}, Counter()
     for gap in (1, 2):
         for (left, right), count in plain_pairs(posts, gap).items():
+            count = min(count, weighting.count_cap or count) / (gap if weighting.ramp else 1)
             cells[ids[left], ppmi.POSITIONS.index(gap) * len(ids) + ids[right]] += count
             cells[ids[right], ppmi.POSITIONS.index(-gap) * len(ids) + ids[left]] += count
-    rows, columns = Counter(), Counter()
+    cells = {cell: count for cell, count in cells.items() if cell[1] % len(ids) >= weighting.ignore_commonest}
+    rows, columns, power = Counter(), Counter(), weighting.context_smoothing
     for (row, column), count in cells.items():
         rows[row] += count
         columns[column] += count
-    expected, whole = np.zeros((len(ids), 4 * len(ids))), sum(count**0.75 for count in columns.values())
+    expected, whole = np.zeros((len(ids), 4 * len(ids))), sum(count**power for count in columns.values())
     for (row, column), count in cells.items():
-        expected[row, column] = max(0, math.log(count / rows[row] / (columns[column] ** 0.75 / whole)))
-    np.testing.assert_allclose(ppmi.ppmi(ppmi.context_counts(vocabulary)).toarray(), expected, atol=1e-5)
+        expected[row, column] = max(
+            0, math.log(count / rows[row] / (columns[column] ** power / whole) / weighting.shift)
+        )
+    np.testing.assert_allclose(ppmi.ppmi(vocabulary, weighting).toarray(), expected, atol=1e-5)
 
 
 @pytest.fixture
@@ -77,7 +85,7 @@ def window_model(tmp_path):
 
     def make(window, **settings):
         model = Model(tmp_path)
-        lifecycle.prepare(model, True, Window.parse(window), **settings)
+        lifecycle.prepare(model, True, window=Window.parse(window), **settings)
 
         def commit(posts, times=math.nan):
             pending = Pending(model.manifest())

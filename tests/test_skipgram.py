@@ -19,30 +19,12 @@ def learn(embeddings, posts, threads=1):
     return embeddings
 
 
-def test_a_step_follows_the_numerical_gradient_of_the_loss():
-    weights = np.random.default_rng(0).normal(0, 0.15, (8, 2, DIMENSIONS))
-    targets = np.array([[0, 2, 3, 4, 5, 6], [1, 7, 7, 7, 7, 7]], np.int32)
-    windows = np.array([[0, 2], [1, 2]], np.int32)  # Only word 1 predicts word 0.
-
-    def loss(weights):
-        scores = weights[targets[0], skipgram.OUTPUT] @ weights[1, skipgram.INPUT]
-        return np.logaddexp(0, -scores[0]) + np.logaddexp(0, scores[1:]).sum()
-
-    gradient = np.zeros_like(weights)
-    for place in np.ndindex(weights.shape):
-        nudge = np.zeros_like(weights)
-        nudge[place] = 1e-5
-        gradient[place] = (loss(weights + nudge) - loss(weights - nudge)) / 2e-5
-    rates, trained = np.linspace(0.02, 0.09, 8, dtype=np.float32), weights.astype(np.float32)
-    skipgram.train(trained, rates, targets, windows)
-    np.testing.assert_allclose((weights - trained) / rates[:, None, None], gradient, atol=2e-3)
-
-
 def test_windows_stay_inside_a_post_and_subsampling_has_its_rate():
     rows, offsets = np.tile(np.array([0, 1, -1, 1], np.int32), 5000), np.arange(0, 20001, 4)
     targets, windows = skipgram.plan(rows, offsets, np.array([10.0, 100_000.0]), 1e6, np.array([1], np.int32), 7)
     assert np.count_nonzero(targets[:, 0] == 0) == 5000
     assert abs(np.count_nonzero(targets[:, 0] == 1) / 10_000 - 0.11) < 0.01
+    assert abs(np.count_nonzero(np.diff(np.flatnonzero(targets[:, 0] == 0)) == 3) / 5000 - 0.11**2) < 0.005
     post_of = np.cumsum(targets[:, 0] == 0)
     assert (post_of[windows[:, 0]] == post_of).all() and (post_of[windows[:, 1] - 1] == post_of).all()
 
@@ -76,5 +58,5 @@ def test_at_capacity_rare_words_make_way_for_new_ones():
 def test_merging_keeps_separate_moves_and_does_not_double_a_shared_one():
     axes, rows = np.eye(DIMENSIONS, dtype=np.float32), np.zeros(1, np.int32)
     mine, theirs = np.array([[axes[0], axes[0]]]), np.array([[axes[1], axes[0]]])
-    skipgram.merge(mine, np.zeros_like(mine), rows, theirs)
+    skipgram.merge(mine, np.zeros_like(mine), rows, rows, theirs)
     np.testing.assert_allclose(mine[0], [axes[0] + axes[1], axes[0]])

@@ -37,7 +37,7 @@ def build_label_free_ranker(models: Sequence[Model], posts: Sequence[Post]) -> N
 def build_starter(model: Model, posts: Sequence[Post], folder: Path) -> None:
     manifest, full = model.manifest(), model.snapshot()
     counts = full.counts.most_frequent(len(full.counts.keys), MIN_COUNT)
-    clusters, svd = refresh.analyse(counts, manifest.settings.clusters, full, refresh.Stopwatch())
+    clusters, svd = refresh.analyse(counts, manifest.settings, full, refresh.Stopwatch())
     embeddings = Embeddings()
     model.catch_up(embeddings, None, manifest)
     inputs, targets = (

@@ -64,7 +64,9 @@ def run_learner(
     from stream.refresher import Refresher
     from stream.sources import open_sources
 
-    window = Window.parse(learning["window"]) if learning["window"] else None
+    shared = learning["settings"] | {
+        "window": learning["settings"]["window"] and Window.parse(learning["settings"]["window"])
+    }
     settings = LearnOptions(learning["keep_repeats"], learning["threads"], learning["commit_every"])
     model = open_model(location)
     model.exists()  # An unreachable store is reported before anything slower is tried.
@@ -72,9 +74,7 @@ def run_learner(
         sources = [stack.enter_context(closing(source)) for source in open_sources(names, reading, exit_at_end)]
         stack.enter_context(model.store.writing())
         stack.enter_context(threadpool_limits(settings.threads))
-        manifest = lifecycle.prepare(
-            model, learning["from_scratch"], window, learning["clusters"], learning["max_cells"]
-        )
+        manifest = lifecycle.prepare(model, learning["from_scratch"], **shared)
         learner, refresher = Learner(model, settings, stop), Refresher(model, learning["refresh_every"])
         if listening:
             REGISTRY.register(metrics.VersionCollector(lambda: learner.manifest.current))

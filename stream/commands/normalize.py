@@ -1,5 +1,6 @@
 """tmrw normalize, tmrw train and tmrw evaluate."""
 
+import gc
 import logging
 import threading
 import time
@@ -83,6 +84,7 @@ def normalize(
     follower = Follower(model, normalizer_builder(normalizing, alternatives))
     with closing(open_sources([source], reading, exit_at_end)[0]) as opened:
         follower.load_now()
+        gc.freeze()  # Or each full collection would walk all that has been loaded.
         if location and (opened.is_endless or source == "-"):
             follower.start()
         opened.group = group

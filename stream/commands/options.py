@@ -17,7 +17,7 @@ SECONDS = click.FloatRange(0.01, 1e7)
 
 
 def option(flag: str, *names: str, **settings: Any) -> Decorator:
-    variable = "TMRW_" + flag.removeprefix("--").replace("-", "_").upper()
+    variable = "TMRW_" + flag.partition("/")[0].removeprefix("--").replace("-", "_").upper()
     shows_default = settings.get("default") is not None and not settings.get("is_flag")
     return click.option(flag, *names, envvar=variable, show_envvar=True, show_default=shows_default, **settings)
 
@@ -73,7 +73,7 @@ partitions = option(
 limit = option("--limit", "-n", type=click.IntRange(1), default=10, help="How many to list.")
 by = option(
     "--by",
-    type=click.Choice(["skipgram", "svd", "ppmi", "brown"], case_sensitive=False),
+    type=click.Choice(["skipgram", "svd", "ppmi", "brown", "lsa"], case_sensitive=False),
     default="skipgram",
     help="The measure of likeness.",
 )
@@ -100,22 +100,45 @@ reading = group(
     lang=option("--lang", metavar="CODES", help="Pass over posts tagged with other languages than these, as in en,es."),
 )
 
+# A model keeps these, so they need be given only once. Where one is left out, the model's own holds.
+_kept = group(
+    "settings",
+    dict,
+    window=option("--window", metavar="SIZE", help="Posts (500000) or a duration (7d). At first 2000000 posts."),
+    clusters=option("--clusters", type=click.IntRange(2, 4000), help="Brown classes. At first 1000."),
+    max_cells=option(
+        "--max-cells", type=click.IntRange(1000, 500_000_000), help="The cap on pair counts held. At first 40000000."
+    ),
+    architecture=option("--architecture", type=click.Choice(["skipgram", "cbow"]), help="At first skipgram."),
+    objective=option(
+        "--objective",
+        type=click.Choice(["negative-sampling", "hierarchical-softmax"]),
+        help="At first negative-sampling.",
+    ),
+    lsa=option("--lsa/--no-lsa", default=None, help="Keep the words of the latest posts, for --by lsa. At first off."),
+    ramp=option("--ramp/--flat", default=None, help="PPMI: count a context two places away as half. At first flat."),
+    count_cap=option(
+        "--count-cap", type=click.IntRange(0), help="PPMI: the most that a pair counts. At first 0, for no cap."
+    ),
+    ignore_commonest=option(
+        "--ignore-commonest", type=click.IntRange(0), help="PPMI: this many function words are no context. At first 0."
+    ),
+    context_smoothing=option(
+        "--context-smoothing",
+        type=click.FloatRange(0.1, 1),
+        help="PPMI: the power of a context's count. At first 0.75.",
+    ),
+    shift=option("--shift", type=click.FloatRange(1, 1000), help="PPMI: subtract log of this. At first 1."),
+)
+
 learning = group(
     "learning",
     dict,
     from_scratch=from_scratch,
-    window=option(
-        "--window", metavar="SIZE", help="Posts (500000) or a duration (7d). For a new model, 2000000 posts."
-    ),
-    clusters=option("--clusters", type=click.IntRange(2, 4000), help="Brown classes. For a new model, 1000."),
-    max_cells=option(
-        "--max-cells",
-        type=click.IntRange(1000, 500_000_000),
-        help="The cap on pair counts held. For a new model, 40000000.",
-    ),
+    settings=_kept,
     keep_repeats=option("--keep-repeats", is_flag=True, help="Learn retweets and copies too."),
     threads=option(
-        "--threads", type=click.IntRange(1, 256), default=min(4, _cores()), help="For skip-gram and the SVD."
+        "--threads", type=click.IntRange(1, 64), default=min(4, _cores()), help="For skip-gram and the SVD."
     ),
     commit_every=option("--commit-every", type=SECONDS, default=5.0, metavar="SECONDS", help="Between commits."),
     refresh_every=option("--refresh-every", type=SECONDS, default=20.0, metavar="SECONDS", help="Between refreshes."),

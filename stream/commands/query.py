@@ -7,7 +7,7 @@ import click
 
 from state.errors import TmrwError
 from stream.commands import options
-from stream.commands.running import open_model, print_json, print_lines, write
+from stream.commands.running import open_model, print_json, print_lines, print_scored, write
 
 log = logging.getLogger(__name__)
 
@@ -21,14 +21,7 @@ log = logging.getLogger(__name__)
 @options.logging
 def similar(word: str, by: str, limit: int, location: str | None, as_json: bool, _: None) -> None:
     """List the words that are used most like WORD."""
-    _print_scored(open_model(location).snapshot().similar(word, by, limit), as_json)  # type: ignore[arg-type]
-
-
-def _print_scored(scored: list[tuple[str, float]], as_json: bool) -> None:
-    if as_json:
-        print_json([{"word": word, "similarity": round(score, 4)} for word, score in scored])
-    else:
-        print_lines(f"{word}\t{score:.3f}" for word, score in scored)
+    print_scored(open_model(location).snapshot().similar(word, by, limit), as_json)
 
 
 @click.command(epilog=options.examples("tmrw variants tomorrow"))
@@ -93,7 +86,8 @@ def _shown(value: object) -> str:
     )
 )
 @click.argument(
-    "kind", type=click.Choice(["vectors", "svd", "clusters", "lexicon", "synonyms", "bigrams", "ppmi", "vocabulary"])
+    "kind",
+    type=click.Choice(["vectors", "svd", "lsa", "clusters", "lexicon", "synonyms", "bigrams", "ppmi", "vocabulary"]),
 )
 @click.argument("file", required=False)
 @options.option("--binary", is_flag=True, help="word2vec's binary form. A FILE that ends in .bin implies it.")

@@ -117,3 +117,10 @@ def print_json(value: object) -> None:
     import msgspec
 
     write([msgspec.json.encode(value) + b"\n"])
+
+
+def print_scored(scored: list[tuple[str, float]], as_json: bool) -> None:
+    if as_json:
+        print_json([{"word": word, "similarity": round(score, 4)} for word, score in scored])
+    else:
+        print_lines(f"{word}\t{score:.3f}" for word, score in scored)

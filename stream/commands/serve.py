@@ -1,5 +1,6 @@
 """tmrw serve, and tmrw demo."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -120,6 +121,7 @@ def _serve(
         stack.enter_context(serving(application(api.routes(), lambda: None, listening["token"]), listener))
         while not (follower.has_tried.wait(0.05) or stop.is_set()):
             pass
+        gc.freeze()  # Or each full collection would hold up queries while it walks all that has been imported.
         click.echo(
             f"Dashboard: {address_of(listener)}" + (" (the stream is synthetic)" if SYNTHETIC in sources else "")
         )

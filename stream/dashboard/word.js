@@ -1,4 +1,4 @@
-// A word's page: its variants, its neighbours, its map and its place in the Brown tree.
+// A word's page: its variants, its neighbours, its map, its drift and its place in the Brown tree.
 
 import { ask, latestOnly } from "./api.js";
 import { amount, byId, cell, confidence, evidence, html, percent, svg, wordAddress, wordLink } from "./page.js";
@@ -31,6 +31,7 @@ export const showWord = latestOnly(async (isLatest, word) => {
     if (isLatest()) target.replaceChildren(content);
   };
   fillIn(byId("map"), `v1/map?word=${encodeURIComponent(word)}`, map);
+  fillIn(byId("drift"), `v1/drift?word=${encodeURIComponent(word)}`, trajectory);
   byId("neighbours").replaceChildren(...Object.entries(MODELS).map(([by, name]) => {
     const list = html("div");
     fillIn(list, `${address}?by=${by}`, ({ neighbours }) =>
@@ -46,19 +47,36 @@ function variantTable(variants) {
   return html("table", {}, html("thead", {}, header), html("tbody", {}, ...rows));
 }
 
-function map(points) {
+const onPlane = ({ x, y }) => ({ x: 250 + 195 * x, y: 165 + 135 * y });
+
+function map(points, hasCentre = true) {
   const labels = [];
-  const marks = points.map(({ word, x, y }, rank) => {
-    const spot = { x: 250 + 195 * x, y: 165 + 135 * y, half: 3.6 * word.length };
+  const marks = points.map((point, rank) => {
+    const spot = { ...onPlane(point), half: 3.6 * point.word.length };
+    const isCentre = hasCentre && rank === 0;
     // A label that would cover another moves to the nearest free line.
     const isFree = (line) => labels.every((l) => Math.abs(l.y - line) >= 13 || Math.abs(l.x - spot.x) >= l.half + spot.half);
     const line = [-7, 15, -20, 28, -33, 41].map((shift) => spot.y + shift).find(isFree) ?? spot.y - 7;
     labels.push({ ...spot, y: line });
-    return svg("a", { href: wordAddress(word), class: rank ? "" : "centre" },
-      svg("circle", { cx: spot.x, cy: spot.y, r: rank ? 2.5 : 4 }),
-      svg("text", { x: spot.x, y: line, "text-anchor": "middle" }, word));
+    return svg("a", { href: wordAddress(point.word), class: isCentre ? "centre" : "" },
+      svg("circle", { cx: spot.x, cy: spot.y, r: isCentre ? 4 : 2.5 }),
+      svg("text", { x: spot.x, y: line, "text-anchor": "middle" }, point.word));
   });
-  return svg("svg", { viewBox: "0 0 500 330", role: "group", "aria-label": "The nearest words by skip-gram, on a plane" }, ...marks);
+  return svg("svg", { class: "plane", viewBox: "0 0 500 330", role: "group", "aria-label": "Words on a plane" }, ...marks);
+}
+
+function trajectory({ stops, landmarks }) {
+  if (stops.length < 2) return note("There is no history of this word yet. It builds up as the model learns.");
+  const plane = map(landmarks, false);
+  const spots = stops.map(onPlane);
+  plane.append(svg("g", { class: "centre" },
+    svg("polyline", { points: spots.map(({ x, y }) => `${x},${y}`).join(" ") }),
+    ...spots.map(({ x, y }, i) => svg("circle", { cx: x, cy: y, r: i === spots.length - 1 ? 5 : 3 })),
+    ...[["then", spots[0], -8], ["now", spots.at(-1), 17]].map(([label, { x, y }, shift]) =>
+      svg("text", { x, y: y + shift, "text-anchor": "middle" }, label))));
+  const rows = stops.map((stop) =>
+    html("tr", {}, cell(`${amount(stop.posts)} posts`), html("td", { class: "quiet" }, stop.neighbours.join(", "))));
+  return html("div", { class: "grid" }, plane, html("table", {}, html("tbody", {}, ...rows)));
 }
 
 const showBranch = latestOnly(async (isLatest, path, home, takesFocus) => {

@@ -12,11 +12,13 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from normalizer import Normalizer, Result
+from state import history
 from state.projection import project
-from state.snapshot import SIMILARITIES, Similarity
+from state.snapshot import SIMILARITIES
 from stream import metrics
 from stream.follower import Follower
 from stream.server import openapi
+from stream.server.batching import Batcher
 from stream.server.discoveries import Discoveries
 from stream.server.guard import json_response
 from stream.server.messages import (
@@ -31,6 +33,7 @@ from stream.server.messages import (
     Traffic,
     Word,
 )
+from stream.server.trajectory import trajectory
 from stream.status import status_of
 
 DASHBOARD = Path(__file__).parent.parent / "dashboard"
@@ -43,11 +46,15 @@ _decode_request = msgspec.json.Decoder(NormalizeRequest).decode
 class Api:
     def __init__(self, follower: Follower, discoveries: Discoveries, is_synthetic: bool = False) -> None:
         self._follower, self._discoveries, self._is_synthetic = follower, discoveries, is_synthetic
+        self._batcher = Batcher()
 
     def routes(self) -> list[BaseRoute]:
         return [
             Route("/v1/normalize", self.normalize, methods=["POST"]),
             Route("/v1/words/{word:path}", self.word),
+            Route("/v1/similarity", self.similarity),
+            Route("/v1/analogy", self.analogy),
+            Route("/v1/drift", self.drift),
             Route("/v1/map", self.map),
             Route("/v1/tree", self.tree),
             Route("/v1/status", self.status),
@@ -77,7 +84,12 @@ class Api:
                 pin=asked.pin,
             )
 
-        results = answer() if len(body) < _INLINE_BYTES else await run_in_threadpool(answer)
+        if len(body) >= _INLINE_BYTES:
+            results = await run_in_threadpool(answer)
+        elif asked.text is not None and asked == NormalizeRequest(asked.text):
+            results = [await self._batcher.normalize(normalizer, asked.text)]
+        else:
+            results = answer()
         metrics.NORMALIZED.inc(len(results))
         metrics.EDITS.inc(sum(len(result.edits) for result in results))
         return json_response(results[0] if asked.texts is None else Results(results, normalizer.version))
@@ -99,10 +111,24 @@ class Api:
             )
         )
 
+    def similarity(self, request: Request) -> Response:
+        normalizer = self._normalizer()
+        a, b = _known_words(normalizer, request, "a", "b")
+        return json_response(Neighbour(b, round(normalizer.snapshot.similarity(a, b, _similarity(request)), 4)))
+
+    def analogy(self, request: Request) -> Response:
+        normalizer = self._normalizer()
+        a, b, c = _known_words(normalizer, request, "a", "b", "c")
+        return json_response(_neighbours(normalizer.snapshot.analogy(a, b, c, _similarity(request), _limit(request))))
+
+    def drift(self, request: Request) -> Response:
+        (word,) = _known_words(self._normalizer(), request, "word")
+        return json_response(trajectory(word, history.epochs(self._follower.model)))
+
     def map(self, request: Request) -> Response:
         normalizer = self._normalizer()
         snapshot = normalizer.snapshot
-        centre = snapshot.counts.words[_word_id(normalizer, request.query_params.get("word", ""))]
+        (centre,) = _known_words(normalizer, request, "word")
         words = [centre, *(word for word, _ in snapshot.similar(centre, limit=_MAP_WORDS))]
         points = project(snapshot.skipgram.unit(np.array([snapshot.id_of(word) for word in words])))
         return json_response([Point(word, x, y) for word, (x, y) in zip(words, points.round(3).tolist(), strict=True)])
@@ -172,15 +198,21 @@ def _word_id(normalizer: Normalizer, word: str) -> int:
     return word_id
 
 
+def _known_words(normalizer: Normalizer, request: Request, *names: str) -> list[str]:
+    if not all(request.query_params.get(name) for name in names):
+        raise HTTPException(400, f"give the query parameters {', '.join(names)}")
+    return [normalizer.snapshot.counts.words[_word_id(normalizer, request.query_params[name])] for name in names]
+
+
 def _neighbours(scored: list[tuple[str, float]]) -> list[Neighbour]:
     return [Neighbour(word, round(similarity, 4)) for word, similarity in scored]
 
 
-def _similarity(request: Request) -> Similarity:
+def _similarity(request: Request) -> str:
     by = request.query_params.get("by", "skipgram")
     if by not in SIMILARITIES:
         raise HTTPException(400, f"by must be one of {', '.join(SIMILARITIES)}")
-    return by  # type: ignore[return-value]
+    return by
 
 
 def _limit(request: Request) -> int:

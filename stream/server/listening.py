@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from state.errors import TmrwError
+from state.errors import StoreUnavailable, TmrwError
 from stream.server.guard import Guard, is_loopback, json_response
 
 Health = Callable[[], str | None]  # What is wrong, if anything.
@@ -48,12 +48,13 @@ def application(routes: Sequence[BaseRoute], health: Health, token: str | None) 
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     async def refuse(request: Request, error: Exception) -> Response:
-        assert isinstance(error, HTTPException)
+        if not isinstance(error, HTTPException):
+            return json_response({"error": str(error)}, 503 if isinstance(error, StoreUnavailable) else 404)
         return json_response({"error": error.detail}, error.status_code, dict(error.headers or {}))
 
     app = Starlette(
         routes=[*routes, Route("/healthz", healthz), Route("/metrics", metrics)],
-        exception_handlers={HTTPException: refuse},
+        exception_handlers={HTTPException: refuse, TmrwError: refuse},
     )
     app.router.redirect_slashes = False
     return Guard(app, token)

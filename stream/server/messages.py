@@ -56,6 +56,20 @@ class Point(Struct):
     y: float
 
 
+class Stop(Struct):
+    """Where a word stood in one epoch."""
+
+    posts: int
+    x: float
+    y: float
+    neighbours: list[str]
+
+
+class Trajectory(Struct):
+    stops: list[Stop]
+    landmarks: list[Point]
+
+
 class Branch(Struct):
     path: str
     words: int

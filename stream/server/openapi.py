@@ -8,7 +8,7 @@ import msgspec
 
 from normalizer import Result
 from state.snapshot import SIMILARITIES
-from stream.server.messages import Live, NormalizeRequest, Point, Problem, Results, Subtree, Word
+from stream.server.messages import Live, Neighbour, NormalizeRequest, Point, Problem, Results, Subtree, Trajectory, Word
 
 MAX_NEIGHBOURS = 1000
 _REFERENCE = "#/components/schemas/{name}"
@@ -26,6 +26,10 @@ def _parameter(name: str, schema: dict[str, Any], place: str = "query", required
     return {"name": name, "in": place, "required": required, "schema": schema}
 
 
+def _words(*names: str) -> list[dict[str, Any]]:
+    return [_parameter(name, _TEXT, required=True) for name in names]
+
+
 _TEXT = {"type": "string", "minLength": 1, "examples": ["tomorrow"]}
 _BY = _parameter("by", {"enum": list(SIMILARITIES), "default": "skipgram"})
 _LIMIT = _parameter("limit", {"type": "integer", "minimum": 1, "maximum": MAX_NEIGHBOURS, "default": 10})
@@ -35,7 +39,10 @@ _QUERIES: dict[str, tuple[str, Any, list[dict[str, Any]]]] = {
         Word,
         [_parameter("word", _TEXT, "path", True), _BY, _LIMIT],
     ),
-    "/v1/map": ("A word and its neighbours on a plane", list[Point], [_parameter("word", _TEXT, required=True)]),
+    "/v1/similarity": ("How alike two words are used", Neighbour, [*_words("a", "b"), _BY]),
+    "/v1/analogy": ("a is to b as c is to these", list[Neighbour], [*_words("a", "b", "c"), _BY, _LIMIT]),
+    "/v1/drift": ("A word's path through the model's history", Trajectory, _words("word")),
+    "/v1/map": ("A word and its neighbours on a plane", list[Point], _words("word")),
     "/v1/tree": (
         "One branch of the Brown tree",
         Subtree,

@@ -47,6 +47,7 @@ class KafkaSource(Source):
         self._positions: dict[TopicPartition, str | None] = {}  # As last told to the reader.
         self._ends: dict[TopicPartition, int] = {}
         self._lost, self._is_unsaved, self._is_done, self._asked = 0, False, False, 0.0
+        self._is_reshaped = False
         with cluster.translated():
             self.partitions = self._describe()
         missing = ", ".join(sorted(set(cluster.topics) - set(self._topic_ids)))
@@ -57,7 +58,10 @@ class KafkaSource(Source):
 
     def seek(self, positions: Positions) -> None:
         with self.cluster.translated():
-            consumer = self._client or self._connect()
+            if self._client and self._is_reshaped:
+                self._client.close(autocommit=False, timeout_ms=1000)
+                self._client = None
+            consumer, self._is_reshaped = self._client or self._connect(), False
             self._rebalances.happened = False
             assigned, self._next, self._positions = list(consumer.assignment()), {}, {}
             try:
@@ -115,9 +119,11 @@ class KafkaSource(Source):
                 )
                 self._is_unsaved = False
             if time.monotonic() > self._asked + 4:
-                known = dict(self._topic_ids)
-                self._describe()
-                self._rebalances.happened |= known != self._topic_ids
+                # The client does not notice by itself that a topic has appeared, grown or been made anew.
+                known = (dict(self._topic_ids), set(self.partitions))
+                self.partitions = self._describe()
+                self._is_reshaped |= known != (self._topic_ids, set(self.partitions))
+                self._rebalances.happened |= self._is_reshaped
             if not self.is_endless:
                 self._is_done = all(
                     self._stored(partition, positions) >= end for partition, end in self._ends.items() if end
