@@ -25,7 +25,7 @@ _CHUNK = 2048  # Rows converted at a time, to keep temporary arrays in the cache
 class Embeddings:
     """Holds at most `capacity` vectors. The rarest words make way for new ones."""
 
-    def __init__(self, capacity: int = MAX_VECTORS, seed: int | None = None) -> None:
+    def __init__(self, capacity: int = MAX_VECTORS, seed: int = 0) -> None:
         self._capacity = capacity
         self._all_rows = aligned_zeros(capacity + MAX_THREADS * _HOT_ROWS, 2, DIMENSIONS)
         self.weights = self._all_rows[:capacity]

@@ -106,7 +106,8 @@ class Snapshot:
         return self._best(self.similarities(word_id, by), [word_id], limit)
 
     def similarity(self, a: str, b: str, by: str = "skipgram") -> float:
-        return float(self.pair_similarities(*(np.array([self.id_of(word)], np.int32) for word in (a, b)), by)[0])
+        left, right = np.array([[self.id_of(a)], [self.id_of(b)]], np.int32)
+        return float(self.pair_similarities(left, right, by)[0])
 
     def analogy(self, a: str, b: str, c: str, by: str = "skipgram", limit: int = 10) -> list[tuple[str, float]]:
         """a is to b as c is to these (3CosAdd)."""

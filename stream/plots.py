@@ -26,7 +26,7 @@ def plot(snapshot: Snapshot, words: Sequence[str], by: str, kind: str, path: Pat
     axes = figure.subplots()
     if kind == "map":
         points = project(likeness)
-        axes.scatter(*points.T, s=14, color=_INK)
+        axes.scatter(points[:, 0], points[:, 1], s=14, color=_INK)
         for label, point in zip(labels, points, strict=True):
             axes.annotate(label, point, xytext=(4, 3), textcoords="offset points")
         axes.set(xticks=[], yticks=[], xmargin=0.12)

@@ -84,7 +84,16 @@ def learned_once(tmp_path_factory):
     folder = tmp_path_factory.mktemp("learned")
     (folder / "posts.txt").write_text("\n".join(made_up_posts(6000)))
     tmrw(
-        "learn", folder / "posts.txt", "--model", folder / "model", "--from-scratch", "--keep-repeats", "--clusters", 12
+        "learn",
+        folder / "posts.txt",
+        "--model",
+        folder / "model",
+        "--from-scratch",
+        "--keep-repeats",
+        "--clusters",
+        12,
+        "--threads",
+        1,
     )
     return folder / "model"
 

@@ -13,7 +13,6 @@ from state import drift, history, huffman, skipgram
 from state.embeddings import Embeddings
 from state.features import token_features, token_vectors
 from state.huffman import HuffmanTree
-from state.keys import keys_of
 from state.manifest import EpochEntry
 from state.model import Model
 from state.simd import DIMENSIONS
@@ -80,15 +79,17 @@ def test_the_tree_is_huffmans_and_stays_a_full_code_as_it_grows():
 
 
 def test_dot_products_track_pmi_less_log_k():
-    """Levy and Goldberg 2014. Every word is equally common, so subsampling and smoothing change no ratio."""
+    """Levy and Goldberg 2014. Every word is equally common, and none is subsampled."""
     random, size = np.random.default_rng(0), 20
     affinity = np.exp(random.normal(0, 0.8, size))
     joint = affinity[np.add.outer(np.arange(size), np.arange(size)) % size] / affinity.sum() / size
-    words, embeddings = np.array([f"w{n}" for n in range(size)]), Embeddings(size, seed=0)
-    for _ in range(60):
-        left, right = np.divmod(random.choice(size * size, 50_000, p=joint.ravel()), size)
-        embeddings.learn(tokenize(np.char.add(np.char.add(words[left], " "), words[right]).tolist()))
-    inputs, outputs = (embeddings.vectors(keys_of(words.tolist()), side) for side in (skipgram.INPUT, skipgram.OUTPUT))
+    weights, rows = np.zeros((size, 2, DIMENSIONS), np.float32), np.arange(size, dtype=np.int32)
+    skipgram.initialize(weights, rows, rows.astype(np.int64))
+    for seed, rate in enumerate(np.geomspace(0.05, 0.001, 20)):
+        posts = np.array(np.divmod(random.choice(size * size, 50_000, p=joint.ravel()), size), np.int32).T.ravel()
+        plan = skipgram.plan(posts, np.arange(0, len(posts) + 1, 2), np.ones(size), 1e9, rows, seed)
+        skipgram.train(weights, np.full(size, rate, np.float32), *plan, False, skipgram.NO_TREE)
+    inputs, outputs = weights[:, skipgram.INPUT], weights[:, skipgram.OUTPUT]
     apart = ~np.eye(size, dtype=bool)
     dots, expected = (inputs @ outputs.T)[apart], (np.log(joint * size**2) - np.log(skipgram.NEGATIVES))[apart]
     assert np.corrcoef(dots, expected)[0, 1] > 0.95 and abs((dots - expected).mean()) < 0.15

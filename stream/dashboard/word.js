@@ -56,7 +56,7 @@ function map(points, hasCentre = true) {
     const isCentre = hasCentre && rank === 0;
     // A label that would cover another moves to the nearest free line.
     const isFree = (line) => labels.every((l) => Math.abs(l.y - line) >= 13 || Math.abs(l.x - spot.x) >= l.half + spot.half);
-    const line = [-7, 15, -20, 28, -33, 41].map((shift) => spot.y + shift).find(isFree) ?? spot.y - 7;
+    const line = [-7, 15, -20, 28, -33, 41, -46, 54, -59, 67].map((shift) => spot.y + shift).find(isFree) ?? spot.y - 7;
     labels.push({ ...spot, y: line });
     return svg("a", { href: wordAddress(point.word), class: isCentre ? "centre" : "" },
       svg("circle", { cx: spot.x, cy: spot.y, r: isCentre ? 4 : 2.5 }),

@@ -101,7 +101,7 @@ def _tweet(tweet: Record, included: dict[str, Record] | None = None) -> Found:
     for reference in tweet.get("referenced_tweets") or ():
         if reference.get("type") == "retweeted":
             source = reference if "text" in reference else (included or {}).get(reference.get("id"), tweet)
-    history = tweet.get("edit_history_tweet_ids") or ()
+    history = tweet.get("edit_history_tweet_ids") or []
     if len(history) > 1 and history[0] != tweet.get("id"):
         return "edit"
     long_form = source.get("extended_tweet") or source.get("note_tweet") or source.get("note_post") or source

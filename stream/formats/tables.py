@@ -58,8 +58,11 @@ def find_table(name: str, lines: list[str], options: ReadOptions, is_certain: bo
     if SENTIMENT140.match(first) and not options.text_field:
         return Table(next(c for c in first if c in _SEPARATORS), text=5, time=2, width=6, is_latin_1=True)
     splits = {separator: list(csv.reader(lines, delimiter=separator)) for separator in _SEPARATORS}
-    wanted = (plain_name(options.text_field),) if options.text_field else TEXT_NAMES
-    wanted = tuple(name for name in wanted if not name.isdigit())
+    wanted = [
+        name
+        for name in map(plain_name, [options.text_field] if options.text_field else TEXT_NAMES)
+        if not name.isdigit()
+    ]
     headers = [
         (-_regularity(rows[number:]), len(row) == 1, number, separator)
         for separator, rows in splits.items()

@@ -9,29 +9,29 @@ from state.keys import KeyIndex
 from stream.server.messages import Discovery
 
 _KEPT = 60
-_MIN_UNKNOWN_COUNT = 20
+_MIN_NEW_USES = 20  # And at least as many as before, so that a known word at the edge of a threshold is no news.
 
 
 class Discoveries:
     def __init__(self) -> None:
         self.latest: list[Discovery] = []
-        self._known: set[str] | None = None
-        self._first_words = KeyIndex()
+        self._first: tuple[KeyIndex, np.ndarray] | None = None  # The words and counts of the first version served.
+        self._standard = KeyIndex(english.word_list().keys[english.word_list().tiers.min(axis=1) <= 60])
 
     def note(self, normalizer: Normalizer) -> None:
         counts = normalizer.snapshot.counts
-        variants = {v.variant: v for found in normalizer.lexicon.values() for v in found if not v.labelled and v.count}
-        if self._known is None:
-            self._known, self._first_words = set(variants), KeyIndex(np.append(counts.keys, english.word_list().keys))
+        if self._first is None:
+            self._first = (counts.index, np.append(counts.frequency, 0))
             return
-        unknown = np.flatnonzero((self._first_words.find(counts.keys) < 0) & (counts.frequency >= _MIN_UNKNOWN_COUNT))
-        words = [word for word in counts.words[unknown[: 4 * _KEPT]] if word.isalnum() and not word.isdigit()]
-        noticed = {discovery.word: discovery.noticed for discovery in self.latest}
-        found = [
-            Discovery(word, int(counts.frequency[word_id]), noticed.get(word, time.time()), variants.get(word))
-            for word in {*words, *noticed, *(variants.keys() - self._known)}
-            if (word_id := normalizer.snapshot.find(word)) is not None
-        ]
+        before = self._first[1][self._first[0].find(counts.keys)]
+        risen = np.flatnonzero(counts.frequency - before >= np.maximum(_MIN_NEW_USES, before))
+        noticed, now, found = {discovery.word: discovery.noticed for discovery in self.latest}, time.time(), []
+        for word_id in risen[self._standard.find(counts.keys[risen]) < 0][: 10 * _KEPT].tolist():
+            word = counts.words[word_id]
+            meanings = normalizer.standard_forms(word)
+            if word.isalnum() and not word.isdigit() and not any(meaning.labelled for meaning in meanings):
+                found.append(
+                    Discovery(word, int(counts.frequency[word_id]), noticed.get(word, now), next(iter(meanings), None))
+                )
         # The words most in use are kept, and shown newest first.
-        self.latest = sorted(sorted(found, key=lambda d: -d.count)[:_KEPT], key=lambda d: (-round(d.noticed), -d.count))
-        self._known = set(variants)
+        self.latest = sorted(found[:_KEPT], key=lambda discovery: -discovery.noticed)

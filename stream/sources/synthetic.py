@@ -18,7 +18,7 @@ from stream.sources.base import WAIT, OneWay, Positions, Source
 log = logging.getLogger(__name__)
 
 INVENTIONS = (
-    *(("zoomoro", "tomorrow"), ("blorf", "because"), ("peepz0rs", "people"), ("snerk", "really")),
+    *(("blorf", "because"), ("zibbo", "tomorrow"), ("peepz0rs", "people"), ("snerk", "really")),
     *(("wumbo", "weekend"), ("florp", "think"), ("grobble", "friends"), ("yaznik", "never")),
     *(("kribble", "money"), ("thwomp", "before"), ("glimmo", "happy"), ("nurble", "music")),
 )
@@ -62,7 +62,7 @@ class Babbler:
     def posts(self, count: int) -> list[str]:
         frequency = self._starter.counts.frequency
         seeds = self._random.choice(len(frequency), count, p=frequency / frequency.sum())
-        return self._grown(seeds, self._spellings[seeds])
+        return [post for post in self._grown(seeds, self._spellings[seeds]) if post]
 
     def around(self, word: str, spelling: str, count: int) -> list[str]:
         """Posts that use `word`, but spell it their own way."""
