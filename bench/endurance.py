@@ -94,9 +94,7 @@ def unending(corpus: Sequence[str], url: str) -> None:
     vectors = dict(zip(snapshot.counts.words, snapshot.skipgram.scales > 0, strict=True))
     for name, tag in (("first", "qa"), ("last", f"q{chr(ord('a') + _PASSES - 1)}")):
         mine = [has_vector for word, has_vector in vectors.items() if len(word) > 10 and word.endswith(tag)]
-        print(
-            f"\nOf the {name} pass's new words, {len(mine):,} are in the vocabulary, {sum(mine):,} of them with vectors."
-        )
+        print(f"\nThe {name} pass has {len(mine):,} new words in the vocabulary, {sum(mine):,} with vectors.")
 
 
 @click.command()

@@ -63,7 +63,7 @@ class Learner:
         while True:
             batch = None if self._stop.is_set() else source.read()
             if batch:
-                self._learn(batch)
+                self._learn(batch, times.seconds if source.can_be_mended else times.seconds_if_clear)
             self.progressed_at = time.monotonic()
             is_due = self.progressed_at - self._committed_at >= self._options.commit_every
             if batch and not (
@@ -91,7 +91,7 @@ class Learner:
         self._model.catch_up(self._embeddings, None, manifest)
         return manifest
 
-    def _learn(self, batch: Batch) -> None:
+    def _learn(self, batch: Batch, read_time: Callable[[object], float]) -> None:
         pending = self._pending
         pending.advance(batch.moves)
         pending.skipped += batch.skipped()
@@ -99,7 +99,7 @@ class Learner:
             return
         tokens = tokenize(batch.texts)
         is_timed = pending.base.settings.window.unit == "seconds"
-        moments = np.array(list(map(times.seconds, batch.times))) if is_timed else np.full(len(batch.texts), np.nan)
+        moments = np.array(list(map(read_time, batch.times))) if is_timed else np.full(len(batch.texts), np.nan)
         if self._repeats and not (fresh := self._repeats.fresh(tokens)).all():
             tokens, moments = tokens.of_posts(fresh), moments[fresh]
             pending.skipped["repeat"] += len(fresh) - len(moments)

@@ -120,6 +120,7 @@ def _table_rows(document: Document, is_first: bool, rows: list[list[str]], texts
             )
         written.append([*row, *[""] * (table.width - len(row)), as_text_cell(text)] if row else row)
     buffer = io.StringIO()
+    buffer.write("\ufeff" * (is_first and document.wants_byte_order_mark))
     if table.is_quoted:
         csv.writer(buffer, delimiter=table.separator).writerows(written)
     else:

@@ -69,7 +69,8 @@ def produce(sources: list[Source], writer: Writer, topic: str, rate: float | Non
             for text, spelled in zip(batch.texts, batch.times, strict=True):
                 if rate and stop.wait(max(0.0, started + written / rate - time.monotonic())):
                     break
-                moment = times.seconds(spelled) if spelled else 0
+                text = text.removesuffix("\r")
+                moment = times.seconds_if_clear(spelled) if spelled else 0
                 value = encode({"text": text, "created_at": moment} if moment > 0 else {"text": text})
                 writer.send(topic, value=value, partition=written // turn % partitions)
                 written += 1

@@ -67,6 +67,7 @@ def test_a_table_comes_back_with_a_column_that_cannot_run(tmp_path):
     tmrw("normalize", tmp_path / "posts.csv", "--to", tmp_path / "posts.csv")
     with (tmp_path / "posts.csv").open(newline="", encoding="utf-8-sig") as file:
         written = list(csv.reader(file, delimiter=";"))
+    assert (tmp_path / "posts.csv").read_text().startswith("\ufeffExport")
     added = ["normalized", 'thanks; "you"\npeople', "'=1+1 thanks", ""]
     assert written == [rows[0], *([*row, cell] for row, cell in zip(rows[1:], added, strict=True))]
 

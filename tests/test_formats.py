@@ -2,6 +2,7 @@ import bz2
 import gzip
 import json
 import lzma
+import math
 import threading
 from collections import Counter
 
@@ -204,6 +205,7 @@ def test_time_spellings(spelled):
 def test_an_ambiguous_date_is_not_guessed():
     with pytest.raises(TmrwError, match="day or month first"):
         times.seconds("03/05/2019")
+    assert math.isnan(times.seconds_if_clear("03/05/2019"))
 
 
 KEYS = st.sampled_from(

@@ -25,7 +25,7 @@ from stream.commands.running import (
     write,
 )
 from stream.formats.options import ReadOptions
-from stream.posts import Batch, describe_skips
+from stream.posts import MAX_RECORD_CHARACTERS, Batch, describe_skips
 
 if TYPE_CHECKING:
     from stream.follower import Follower
@@ -113,6 +113,10 @@ def _output(
         posts = 0
         for batch in batches:
             skipped.update(batch.skipped())
+            if any(len(batch.records[origin] or "") > MAX_RECORD_CHARACTERS for origin, _ in batch.skips):
+                raise TmrwError(
+                    f"{source.name} has a line of over {MAX_RECORD_CHARACTERS:,} characters: put each post on its own"
+                )
             posts, progressed_at = posts + len(batch.texts), time.monotonic()
             if target and progressed_at > reported + _REPORT_SECONDS:
                 log.info("%s posts normalized (%s a second)", f"{posts:,}", f"{posts / (progressed_at - started):,.0f}")

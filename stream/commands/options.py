@@ -47,7 +47,7 @@ def _encoding(context: click.Context, parameter: click.Parameter, name: str) -> 
         b"text".decode(name, "ignore")
     except LookupError:
         raise click.BadParameter(f"{name!r} is not an encoding: try utf-8, utf-16, cp1252 or latin-1") from None
-    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+    return codecs.lookup(name).name.removesuffix("-sig")
 
 
 def _configure_logs(log_format: str, quiet: bool) -> None:

@@ -70,11 +70,11 @@ def demo(
     """
     from stream.sources import SYNTHETIC
 
-    if location and not sources:
-        raise TmrwError(
-            "the synthetic stream would spoil a model that is kept: give a SOURCE, or leave out --model and TMRW_MODEL"
-        )
     context = click.get_current_context()
+    if not sources and context.get_parameter_source("location") == click.core.ParameterSource.ENVIRONMENT:
+        location = None
+    if location and not sources and open_model(location).exists():
+        raise TmrwError("the synthetic stream would spoil that model: give a SOURCE, or a new --model")
     for name, brisk in (("commit_every", 1.0), ("refresh_every", 3.0), ("threads", 1)):
         if context.get_parameter_source(name) == click.core.ParameterSource.DEFAULT:
             learning[name] = brisk

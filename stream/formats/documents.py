@@ -33,6 +33,9 @@ class Document:
                 break
         if head[:4096].count("\0") > max(1, len(head[:4096]) // 50):
             raise TmrwError(f"{name} is not UTF-8 text: give --encoding (such as utf-16), or export it as CSV or JSON")
+        # A spreadsheet needs the mark to read UTF-8, so a table that came from one goes back with it.
+        self.wants_byte_order_mark = head.startswith("\ufeff") or options.encoding != "utf-8"
+        head = head.removeprefix("\ufeff")
         self._chunks = chain([head], chunks)
         self._posts = 0
         self.table: tables.Table | None = None

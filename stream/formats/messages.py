@@ -12,10 +12,9 @@ from stream.posts import Batch
 
 def read_messages(values: Sequence[bytes | str | None], options: ReadOptions) -> Batch:
     batch = Batch(list(values))
-    encoding = "utf-8" if options.encoding == "utf-8-sig" else options.encoding
     for origin, value in enumerate(values):
         try:
-            text = value.decode(encoding) if isinstance(value, bytes) else value
+            text = value.decode(options.encoding) if isinstance(value, bytes) else value
         except UnicodeError:
             assert isinstance(value, bytes)
             text = value.decode("utf-8", "surrogateescape")

@@ -8,7 +8,7 @@ class ReadOptions:
     format: str = "auto"
     text_field: str | None = None
     time_field: str | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str = "utf-8"
     lang: str | None = None
 
     def wants(self, languages: object) -> bool:

@@ -1,10 +1,12 @@
 """Reads the ways in which sources spell a time."""
 
+import logging
 import math
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import mktime_tz, parsedate_tz
+from functools import cache
 
 from dateutil import parser
 
@@ -28,6 +30,22 @@ def seconds(value: object) -> float:
     while _LATEST < number < 1e20:
         number /= 1000
     return number if 0 < number <= _LATEST else math.nan
+
+
+def seconds_if_clear(value: object) -> float:
+    """The same, but an ambiguous date counts as missing, with one warning."""
+    try:
+        return seconds(value)
+    except TmrwError:
+        _warn_of_ambiguity()
+        return math.nan
+
+
+@cache
+def _warn_of_ambiguity() -> None:
+    logging.getLogger(__name__).warning(
+        "some dates could be day or month first, and count as missing: write YYYY-MM-DD"
+    )
 
 
 def _from_text(text: str) -> float:

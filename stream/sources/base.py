@@ -15,6 +15,7 @@ WAIT = 0.25  # Seconds that a read waits for posts.
 class Source(ABC):
     name: str  # With no secret in it.
     is_endless = False
+    can_be_mended = False  # Whether the user could correct a record and start again. If not, none may stop the job.
     group: str | None = None  # Readers in one group share the work, where the source can divide it.
 
     @abstractmethod

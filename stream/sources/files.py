@@ -4,7 +4,6 @@ import codecs
 import logging
 import lzma
 import os
-import sys
 import zlib
 from collections.abc import Iterator
 from itertools import chain
@@ -26,6 +25,8 @@ _FINISHED = ":end"
 
 
 class FileSource(Source):
+    can_be_mended = True
+
     def __init__(self, name: str, options: ReadOptions) -> None:
         self.name = "standard input" if name == "-" else name
         self._path, self._options = None if name == "-" else Path(name), options
@@ -62,7 +63,7 @@ class FileSource(Source):
         decoder = codecs.getincrementaldecoder(self._options.encoding)("surrogateescape")
         try:
             # A second handle on standard input, so that a blocked read cannot hold up the interpreter's exit.
-            with open(self._path or os.dup(sys.stdin.fileno()), "rb") as raw:
+            with open(self._path or os.dup(0), "rb") as raw:
                 stream: Any = xopen.xopen(raw, "rb", threads=0)
                 while chunk := stream.read1(_CHUNK):
                     yield decoder.decode(chunk)

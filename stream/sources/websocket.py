@@ -39,26 +39,23 @@ class WebSocketSource(Source):
         self._options, self._query = options, parse_qsl(self._url.query)
         self.name = f"{self._url.scheme}://{self._url.netloc.rpartition('@')[2]}{self._url.path}"
         self._is_v2 = self._url.path.endswith(".subscribeEvents")
-        is_jetstream = self._is_v2 or self._url.path.endswith("/subscribe")
-        self._one_way = None if is_jetstream else OneWay()
+        self._is_jetstream = self._is_v2 or self._url.path.endswith("/subscribe")
+        self._one_way = OneWay()
         collections = "collections" if self._is_v2 else "wantedCollections"
-        if is_jetstream and collections not in dict(self._query):
+        if self._is_jetstream and collections not in dict(self._query):
             self._query.append((collections, json_posts.BLUESKY_POST))
         self._key = f"cursor:{self.name}"
         self._prefetcher: Prefetcher | None = None
 
     def seek(self, positions: Positions) -> None:
-        if self._one_way:
-            self._one_way.seek(positions)
-            self._prefetcher = self._prefetcher or Prefetcher(lambda: self._batches(None), depth=600)
-        else:
+        self._one_way.seek(positions)
+        if self._is_jetstream or not self._prefetcher:
             self.close()
             self._prefetcher = Prefetcher(lambda: self._batches(positions.get(self._key)), depth=600)
 
     def read(self) -> Batch | None:
         assert self._prefetcher
-        batch = self._prefetcher.get()
-        return self._one_way.mark(batch) if self._one_way else batch
+        return self._one_way.mark(self._prefetcher.get())
 
     def close(self) -> None:
         if self._prefetcher:
@@ -72,13 +69,12 @@ class WebSocketSource(Source):
                     has_connected, seen_until = True, int(cursor or 0)
                     for frames in self._frames(socket):
                         # A server replays from the cursor itself, or from a little before it.
-                        marked = [(frame, None if self._one_way else _cursor_of(frame)) for frame in frames]
+                        marked = [(frame, _cursor_of(frame) if self._is_jetstream else None) for frame in frames]
                         fresh = [(frame, mark) for frame, mark in marked if mark is None or mark > seen_until]
                         batch = read_messages([frame for frame, _ in fresh], self._options)
-                        if fresh and not self._one_way:
-                            latest = str(max(int(cursor or 0), *(mark or 0 for _, mark in fresh)))
-                            if batch.texts or latest != (cursor or "0"):
-                                batch.moves[self._key], cursor = (cursor, latest), latest
+                        latest = max((mark or 0 for _, mark in fresh), default=0)
+                        if latest > int(cursor or 0):
+                            batch.moves[self._key], cursor = (cursor, str(latest)), str(latest)
                         failures = 0 if batch.texts else failures
                         yield batch
             except (OSError, WebSocketException) as error:
@@ -115,7 +111,7 @@ class WebSocketSource(Source):
 
     def _frames(self, socket: ClientConnection) -> Iterator[list[str | bytes]]:
         heard = time.monotonic()
-        while self._one_way or time.monotonic() < heard + SILENCE_SECONDS:
+        while not self._is_jetstream or time.monotonic() < heard + SILENCE_SECONDS:
             frames, deadline = [], time.monotonic() + _GATHER_SECONDS
             try:
                 while (left := deadline - time.monotonic()) > 0:
