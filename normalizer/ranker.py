@@ -17,6 +17,7 @@ from state.snapshot import Snapshot
 from state.tokenizer import LOWER, UPPER
 
 _NAME_PENALTY = 4.0  # Log odds.
+_BOUND_SLACK = 2.0  # Nats, for the noise in counts.
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,11 @@ class Ranker:
         log_odds = np.where(is_lookup, columns["log_odds"] + shift, log_odds)
         # The forest has seen no twins, and would doubt them for their spelling.
         log_odds = np.where(columns["twin"], columns["log_odds"], log_odds)
-        return probability(log_odds - _NAME_PENALTY * _looks_like_a_name(columns))
+        confidence = probability(log_odds - _NAME_PENALTY * _looks_like_a_name(columns))
+        # By Bayes, the chance is at most P(context | form) / P(context | word). That protects a real word which
+        # the labels have seen only as a variant.
+        is_real_word = (columns["tier"] <= 50) & (columns["length"] > 2)
+        return np.minimum(confidence, np.where(is_real_word, np.exp(np.minimum(0, columns["gain"] + _BOUND_SLACK)), 1))
 
     def to_arrays(self) -> Arrays:
         return {

@@ -55,6 +55,8 @@ class Embeddings:
         hot_rows = 0 if is_hierarchical or threads == 1 else min(_HOT_ROWS, len(frequency))
         if is_cbow:
             rates *= skipgram.CBOW_BOOST
+        elif is_hierarchical:
+            rates *= skipgram.HIERARCHICAL_DAMPING
 
         # Threads share most rows without locks (Hogwild). Cores would fight over the commonest words' rows, so
         # each thread but the first trains its own copy of those, and the copies are merged after the batch.

@@ -11,7 +11,7 @@ from state.kernel import kernel
 from state.simd import DIMENSIONS, aligned_zeros
 
 MAX_DEPTH = 48
-_GROWTH = 4  # The tree is rebuilt when the tokens read have grown this many times,
+_GROWTH = 16  # The tree is rebuilt when the tokens read have grown this many times,
 _MAX_TOKENS_BETWEEN = 200_000_000  # or at least this often.
 
 

@@ -22,6 +22,7 @@ RATE_SCALE = 100.0
 RATE_FLOOR = 0.005
 NODE_RATE = 0.04  # For a tree's deep nodes. Those near the root, which every word passes, learn more slowly.
 CBOW_BOOST = 2.0  # CBOW takes one step where skip-gram takes several.
+HIERARCHICAL_DAMPING = 0.7  # A path has more nodes than a centre has negatives.
 
 Tree = tuple[np.ndarray, np.ndarray, np.ndarray]  # A HuffmanTree's nodes, paths and depths.
 NO_TREE = (np.zeros((0, DIMENSIONS), np.float32), np.zeros((0, MAX_DEPTH), np.int32), np.zeros(0, np.int32))

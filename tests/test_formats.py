@@ -112,6 +112,7 @@ def test_a_record_with_no_post_is_counted_by_reason(reason, value):
 
 
 def test_text_traps(read):
+    assert read('{"text": "a"},\r{"text": "b"},\r') == ["a", "b"]
     assert read('{"id_str": "1", "text": "x?a&copy=1 &amp;lt; \\ud83d"}\n') == ["x?a&copy=1 &lt; \ufffd"]
     assert read(json.dumps({"title": "a", "selftext": "[deleted]", "created_utc": 1})) == ["a"]
     assert read(json.dumps(STATUS | {"content": "<p>a<br />b</p><p>c</p>"})) == ["a\nb\nc"]

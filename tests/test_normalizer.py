@@ -34,6 +34,7 @@ def test_it_normalizes(starter, text, expected):
     "text",
     [
         "lol omg",
+        "he is known for his wit.",
         "The board met on Tuesday to find the cause of the delay.",
         "ask Oluwaseun Adeyemi about Grindr and Reddit",
         "plan b is a U.S. u-turn",

@@ -36,7 +36,13 @@ class Document:
         # A spreadsheet needs the mark to read UTF-8, so a table that came from one goes back with it.
         self.wants_byte_order_mark = head.startswith("\ufeff") or options.encoding != "utf-8"
         head = head.removeprefix("\ufeff")
-        self._chunks = chain([head], chunks)
+        self._chunks: Iterator[str] = chain([head], chunks)
+        if (
+            "\n" not in head
+            and "\r" in head
+            and (json_posts.OPENS_OBJECT.match(head) or len(head) > MAX_POST_CHARACTERS)
+        ):
+            self._chunks = (chunk.replace("\r", "\n") for chunk in self._chunks)  # Its lines end as on old Macs.
         self._posts = 0
         self.table: tables.Table | None = None
         self.kind = self._kind_of(head)
@@ -64,7 +70,9 @@ class Document:
             for origin, row in enumerate(records):
                 self.table.add_row(batch, origin, row, self._options)
         else:
-            for origin, text in enumerate(records):
+            # A comma may end the line, as when an array has lost its brackets.
+            batch.records = [text.rstrip(", \r") for text in records]
+            for origin, text in enumerate(batch.records):
                 json_posts.add_record(batch, origin, text, self._options)
             self._require_text(batch)
         self._posts += len(batch.texts)

@@ -54,8 +54,9 @@ def as_text_cell(text: str) -> str:
 
 def find_table(name: str, lines: list[str], options: ReadOptions, is_certain: bool) -> Table | None:
     """The layout of the table that opens with these lines. None if they are prose, unless `is_certain`."""
-    first = next((line for line in lines if line.strip(_SEPARATORS + " \r\n")), "")
-    if SENTIMENT140.match(first) and not options.text_field:
+    first = next(filter(SENTIMENT140.match, lines[:_HEADER_SEARCH]), None)
+    has_header = any(_column(re.split(r"[,;\t]", line), TEXT_NAMES) is not None for line in lines[:1])
+    if first and not has_header and not options.text_field:
         return Table(next(c for c in first if c in _SEPARATORS), text=5, time=2, width=6, is_latin_1=True)
     splits = {separator: list(csv.reader(lines, delimiter=separator)) for separator in _SEPARATORS}
     wanted = [
