@@ -65,9 +65,13 @@ class Ranker:
         log_odds = np.where(columns["twin"], columns["log_odds"], log_odds)
         confidence = probability(log_odds - _NAME_PENALTY * _looks_like_a_name(columns))
         # By Bayes, the chance is at most P(context | form) / P(context | word). That protects a real word which
-        # the labels have seen only as a variant.
-        is_real_word = (columns["tier"] <= 50) & (columns["length"] > 2)
-        return np.minimum(confidence, np.where(is_real_word, np.exp(np.minimum(0, columns["gain"] + _BOUND_SLACK)), 1))
+        # the labels have seen only as a variant. Beside other slang the bound fails, since slang attracts slang.
+        is_only_suspect = columns["noise"] * (columns["words"] + 2) < 0.7
+        is_protected = (
+            (columns["tier"] <= 50) & (columns["length"] > 2) & (columns["letter_distance"] > 0) & is_only_suspect
+        )
+        bound = np.exp(np.minimum(0, columns["gain"] + _BOUND_SLACK))
+        return np.where(is_protected, np.minimum(confidence, bound), confidence)
 
     def to_arrays(self) -> Arrays:
         return {

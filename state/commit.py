@@ -74,7 +74,7 @@ class Pending:
     def commit(self, model: Model, embeddings: Embeddings) -> None:
         """Raises Superseded if a position has moved. After any other error it is safe to call again."""
         if not self.moves:
-            return
+            return self._merge_others(model, embeddings)
         with model.change() as change:
             slices = []
             for start, tally in self._tallies.items():

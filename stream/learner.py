@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 _MAX_PENDING_TOKENS = 12_000_000
-_MAX_LOG = 64  # Commits that may wait for the refresher before learners wait for it too.
+_FIRST_TOKENS, _YOUNG_TOKENS, _SHARE_APART = 40_000, 4_000_000, 0.3
+_MAX_LOG = 24  # Commits that may wait for the refresher before learners wait for it too.
 _PATIENCE = 45.0  # Seconds that a job with an end waits for a store that is down.
 _TOKENS_PER_THREAD = 10_000
 
@@ -67,7 +68,7 @@ class Learner:
             self.progressed_at = time.monotonic()
             is_due = self.progressed_at - self._committed_at >= self._options.commit_every
             if batch and not (
-                is_due or batch.wants_save or batch.wants_seek or self._pending.tokens > _MAX_PENDING_TOKENS
+                is_due or batch.wants_save or batch.wants_seek or self._pending.tokens > self._token_limit()
             ):
                 continue
             is_saved = self._commit(source)
@@ -86,6 +87,14 @@ class Learner:
 
         with suppress(TmrwError):  # Its heartbeat fades anyway.
             self._model.update(sign_out)
+
+    def _token_limit(self) -> float:
+        """Young vectors that train apart for long end up in different spaces, so young models are shared often."""
+        base = self._pending.base
+        may_have_company = self._model.store.shared and (len(base.learners) > 1 or base.tokens < _FIRST_TOKENS * 10)
+        if base.prior or base.tokens > _YOUNG_TOKENS or not may_have_company:
+            return _MAX_PENDING_TOKENS
+        return min(_MAX_PENDING_TOKENS, _FIRST_TOKENS + _SHARE_APART * base.tokens / max(1, len(base.learners)))
 
     def _restore(self, manifest: Manifest) -> Manifest:
         self._model.catch_up(self._embeddings, None, manifest)
