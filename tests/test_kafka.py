@@ -17,14 +17,19 @@ from tests.topics import records_of, send
 
 
 def test_posts_go_through_kafka_and_redis_to_http(topic, redis_url, processes):
-    server, posts = processes.serve("--model", redis_url), made_up_posts(6000)
+    server, posts = processes.serve("--model", redis_url), made_up_posts(40_000)
     assert httpx.get(f"{server}/readyz").status_code == 503
     tmrw("produce", "-", topic, "--partitions", 3, stdin="\n".join(posts))
     send(topic, [None, b"\xff\xfe", b'{"text": ', b"a" * 200_000, b"the end"])
     tmrw("learn", topic, "--model", redis_url, "--exit-at-end", "--group", topic[-8:], *EXACT)
 
     state = status(redis_url)
-    assert state["posts"] == 6001 and state["skipped"] == {"null": 1, "undecodable": 1, "malformed": 1, "oversized": 1}
+    assert state["posts"] == 40_001 and state["skipped"] == {
+        "null": 1,
+        "undecodable": 1,
+        "malformed": 1,
+        "oversized": 1,
+    }
     assert stored_bigrams(redis_url) == bigrams_of([*posts, "the end"])
     eventually(lambda: httpx.get(f"{server}/readyz").status_code == 200)
     assert httpx.post(f"{server}/v1/normalize", json={"text": "see you 2mrw"}).json()["text"] == "see you tomorrow"
@@ -34,7 +39,7 @@ def test_posts_go_through_kafka_and_redis_to_http(topic, redis_url, processes):
     )
     with closing(Cluster.parse(topic).admin()) as admin:
         offsets = admin.list_group_offsets(topic[-8:])[topic[-8:]]
-    assert len(offsets) == 3 and sum(committed.offset for committed in offsets.values()) == 6005
+    assert len(offsets) == 3 and sum(committed.offset for committed in offsets.values()) == 40_005
 
 
 def test_records_from_other_clients_under_each_codec(topic, need, tmp_path):
