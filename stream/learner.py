@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 _MAX_PENDING_TOKENS = 12_000_000
-_FIRST_TOKENS, _YOUNG_TOKENS, _SHARE_APART = 40_000, 4_000_000, 0.3
+_FIRST_TOKENS, _SHARE_APART = 40_000, 0.2
 _MAX_LOG = 24  # Commits that may wait for the refresher before learners wait for it too.
 _PATIENCE = 45.0  # Seconds that a job with an end waits for a store that is down.
 _TOKENS_PER_THREAD = 10_000
@@ -92,7 +92,7 @@ class Learner:
         """Young vectors that train apart for long end up in different spaces, so young models are shared often."""
         base = self._pending.base
         may_have_company = self._model.store.shared and (len(base.learners) > 1 or base.tokens < _FIRST_TOKENS * 10)
-        if base.prior or base.tokens > _YOUNG_TOKENS or not may_have_company:
+        if base.prior or not may_have_company:
             return _MAX_PENDING_TOKENS
         return min(_MAX_PENDING_TOKENS, _FIRST_TOKENS + _SHARE_APART * base.tokens / max(1, len(base.learners)))
 
