@@ -77,9 +77,9 @@ def test_learners_join_and_leave(run):
 
 
 def test_a_frozen_learner_wakes_and_tries_to_commit(run):
-    frozen = run.learner("--commit-every", 8)
-    eventually(lambda: "learning from" in frozen.output())
-    time.sleep(4)
+    frozen = run.learner("--commit-every", 12)
+    run.wait_for(1)  # Its first heartbeat comes when it is given its partitions.
+    time.sleep(5)
     frozen.send_signal(signal.SIGSTOP)
     try:
         assert posts_in(run.url) == 0
