@@ -33,9 +33,9 @@ _MISSPELLING_WEIGHT = 0.3
 _TOKENS_PER_MISSPELLING = 12
 _PRIOR_SLOPES = np.array([1.0, 0.3, 0.3, 0.0, 0.3, 0.3])
 _WORD_OPTIONS = {
-    "num_iterations": 250,
-    "learning_rate": 0.06,
-    "max_depth": 6,
+    "num_iterations": 130,
+    "learning_rate": 0.1,
+    "max_depth": 5,
     "num_leaves": 28,
     "min_data_in_leaf": 15,
     "feature_fraction": 0.35,
