@@ -11,7 +11,7 @@ from state.tokenizer import CASE_MASK, OPENS_SENTENCE, TITLE, UPPER, WORD
 FEATURES = (
     *("left_lift", "right_lift", "left_gain", "right_gain", "far_gain", "gain", "lift", "worse_lift"),
     *("case", "opens", "alone", "titled_beside", "left_kind", "right_kind"),
-    *("words", "noise", "unknown_share", "titled_share", "upper_share", "foreignness"),
+    *("words", "noise", "noise_beside", "unknown_share", "titled_share", "upper_share", "foreignness"),
 )
 ROW = np.dtype([(name, np.float32) for name in FEATURES])
 _NO_TOKEN = -1
@@ -91,6 +91,7 @@ def describe(model: LanguageModel, edge: int, passage: Passage, options: Options
             row.titled_beside = (has_left and passage.cases[token - 1] == TITLE) + (
                 has_right and passage.cases[token + 1] == TITLE
             )
+            row.noise_beside = (noise[token - 1] if has_left else 0) + (noise[token + 1] if has_right else 0)
             row.left_kind = passage.kinds[token - 1] if has_left else _NO_TOKEN
             row.right_kind = passage.kinds[token + 1] if has_right else _NO_TOKEN
             row.words, row.foreignness = words, passage.foreignness[post]

@@ -52,7 +52,7 @@ class Ranker:
         return Describer(Dictionary(snapshot, model, self.labelled, self.listed, self.is_english), self.costs)
 
     def confidence(self, columns: Columns) -> np.ndarray:
-        log_odds = self.slopes @ linear_terms(columns) + self.context_forest.log_odds(columns)
+        log_odds = self.slopes @ linear_terms(columns)[: len(self.slopes)] + self.context_forest.log_odds(columns)
         # Someone who sends one unknown word alone suspects it, so its odds start even, and not as low as in a post.
         is_lookup = (
             (columns["alone"] > 0)
@@ -63,15 +63,25 @@ class Ranker:
         log_odds = np.where(is_lookup, columns["log_odds"] + shift, log_odds)
         # The forest has seen no twins, and would doubt them for their spelling.
         log_odds = np.where(columns["twin"], columns["log_odds"], log_odds)
-        confidence = probability(log_odds - _NAME_PENALTY * _looks_like_a_name(columns))
+        has_odd_capitals = _has_odd_capitals(columns)
+        is_vouched_for = columns["labelled"] + columns["listed_as"] > (columns["titled"] > 0.5)
+        # Labelled posts hold few names that resemble a common word, and mending a name is the worst of errors.
+        confidence = probability(log_odds - _NAME_PENALTY * (has_odd_capitals & ~is_vouched_for))
         # By Bayes, the chance is at most P(context | form) / P(context | word). That protects a real word which
         # the labels have seen only as a variant. Beside other slang the bound fails, since slang attracts slang.
         is_only_suspect = columns["noise"] * (columns["words"] + 2) < 0.7
         is_protected = (
             (columns["tier"] <= 50) & (columns["length"] > 2) & (columns["letter_distance"] > 0) & is_only_suspect
         )
-        bound = np.exp(np.minimum(0, columns["gain"] + _BOUND_SLACK))
-        return np.where(is_protected, np.minimum(confidence, bound), confidence)
+        # So may capitals in the middle of a sentence mark another word than the labels have seen.
+        is_protected |= (
+            np.where(columns["case"] == UPPER, columns["upper_share"] <= 0.4, columns["case"] != LOWER)
+            & (columns["opens"] == 0)
+            & (columns["length"] > 1)
+        )
+        is_number = columns["digits"] == columns["length"]  # So common that its counts are sure.
+        bound = np.exp(np.minimum(0, columns["gain"] + _BOUND_SLACK / (1 + is_number)))
+        return np.where(is_protected | is_number, np.minimum(confidence, bound), confidence)
 
     def to_arrays(self) -> Arrays:
         return {
@@ -103,11 +113,8 @@ class Ranker:
         )
 
 
-def _looks_like_a_name(columns: Columns) -> np.ndarray:
-    """Capitals that the rest of the post does not explain, on a word that no label vouches for.
-
-    Labelled posts hold few names that resemble a common word, and mending a name is the worst of errors.
-    """
+def _has_odd_capitals(columns: Columns) -> np.ndarray:
+    """Capitals that neither the rest of the post nor the word's usual spelling explains."""
     case, is_usually_titled = columns["case"], columns["titled"] > 0.5
     is_known_in_lower_case = (columns["count"] > 0) & ~is_usually_titled
     is_explained = np.where(
@@ -115,15 +122,17 @@ def _looks_like_a_name(columns: Columns) -> np.ndarray:
     )
     is_explained |= is_known_in_lower_case & (np.maximum(columns["titled"], columns["shouted"]) < 0.25)
     is_explained |= (columns["letter_distance"] == 0) & (columns["spaces"] == 0)  # Only an apostrophe is missing.
-    is_vouched_for = columns["labelled"] + columns["listed_as"] > is_usually_titled
-    return (case != LOWER) & ~is_explained & ~is_vouched_for & (columns["longest_run"] < 3)
+    return (case != LOWER) & ~is_explained & (columns["longest_run"] < 3)
 
 
 def linear_terms(columns: Columns) -> np.ndarray:
     gain = columns["gain"]
     is_word = (columns["tier"] <= 50) | (columns["length"] == 1)
     as_word = (is_word * np.minimum(columns["lift"], 0), is_word * np.log(10 * columns["noise"]))
-    return np.array([columns["log_odds"], np.minimum(gain, 0), np.maximum(gain, 0), np.ones_like(gain), *as_word])
+    in_company = (np.clip(columns["lead"], -6, 0), is_word * columns["noise_beside"])
+    return np.array(
+        [columns["log_odds"], np.minimum(gain, 0), np.maximum(gain, 0), np.ones_like(gain), *as_word, *in_company]
+    )
 
 
 def _pair_arrays(pairs: Pairs) -> Arrays:

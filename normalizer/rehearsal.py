@@ -14,6 +14,7 @@ from normalizer.labels import Post, fold
 from normalizer.lexicon import Lexicon
 
 _TRIES = 2  # For each pair, in each fold, each way.
+_LIKELY = -2.5  # Log odds.
 _MASS = 0.3  # The weight of a pair's examples in one fold, where a real token weighs 1.
 
 
@@ -33,12 +34,14 @@ def ambiguous_uses(
                 places[fold(form)].append((number, place))
     anywhere = [place for found in places.values() for place in found]
     columns, examples = lexicon.columns, []
-    is_ambiguous = (
-        ((columns["tier"] <= 50) | (columns["length"] == 1)) & (columns["labelled"] > 0) & (columns["share"] >= 0)
-    )
-    for row in np.flatnonzero(is_ambiguous).tolist():
+    is_word = (columns["tier"] <= 50) | (columns["length"] == 1)
+    is_attested = columns["labelled"] + columns["listed_as"] > 0
+    is_likely = (columns["log_odds"] > _LIKELY) & (columns["share"] >= 0.15)
+    is_ambiguous = np.where(is_word, is_attested | is_likely, (columns["labelled"] > 1) & (columns["rivals"] > 0.15))
+    for row in np.flatnonzero(is_ambiguous & (columns["share"] >= 0)).tolist():
         variant, form, share = lexicon.variants[row], lexicon.forms[row], float(columns["share"][row])
-        for spots, label, weight in ((places.get(form, []), form, share), (anywhere, variant, 1 - share)):
+        as_itself = anywhere if is_word[row] else []
+        for spots, label, weight in ((places.get(form, []), form, share), (as_itself, variant, 1 - share)):
             for pick in random.integers(len(spots), size=_TRIES).tolist() if spots else ():
                 number, place = spots[pick]
                 if label == form or fold(clean[number][place][0]) != form:

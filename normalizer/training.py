@@ -31,7 +31,7 @@ _SCORING_GROUPS = 5
 _LIST_WEIGHT = 0.5
 _MISSPELLING_WEIGHT = 0.3
 _TOKENS_PER_MISSPELLING = 12
-_PRIOR_SLOPES = np.array([1.0, 0.3, 0.3, 0.0, 0.3, 0.3])
+_PRIOR_SLOPES = np.array([1.0, 0.3, 0.3, 0.0, 0.3, 0.3, 0.5, 0.5])
 _WORD_OPTIONS = {
     "num_iterations": 130,
     "learning_rate": 0.1,
@@ -69,6 +69,8 @@ _CONTEXT_DIRECTIONS = {
             "lift",
             "worse_lift",
             "share",
+            "lead",
+            "noise_beside",
         ),
         1,
     ),

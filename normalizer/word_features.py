@@ -89,7 +89,7 @@ class Describer:
         )
         columns["overall"] = columns["plausibility"] + 4 * (columns["skipgram"] + columns["svd"])
         for name in ("plausibility", "overall", "skipgram", "svd", "fit"):
-            columns[f"{name}_lead"] = _leads(candidates.word, columns[name].astype(np.float32))
+            columns[f"{name}_lead"] = leads(candidates.word, columns[name].astype(np.float32))
         is_measurable = (columns["count"] >= np.log(_SHARE_MIN_COUNT)) & (np.min(in_vocabulary, axis=0) >= 0)
         rows = np.flatnonzero(is_measurable & ((columns["plausibility_lead"] > -5) | (columns["labelled"] > 0)))
         columns["share"] = np.full(len(forms), -1, np.float32)
@@ -150,18 +150,18 @@ class Describer:
 
 
 @kernel
-def _leads(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def leads(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Each score less the best of the others in its group."""
-    leads, start = np.empty(len(scores), np.float32), 0
+    margins, start = np.empty(len(scores), np.float32), 0
     while start < len(scores):
         end, best, second = start, -np.inf, -np.inf
         while end < len(scores) and groups[end] == groups[start]:
             best, second = max(best, scores[end]), max(second, min(best, scores[end]))
             end += 1
         for row in range(start, end):
-            leads[row] = min(20.0, scores[row] - (second if scores[row] == best else best))
+            margins[row] = min(20.0, scores[row] - (second if scores[row] == best else best))
         start = end
-    return leads
+    return margins
 
 
 @kernel
