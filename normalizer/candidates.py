@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from normalizer.channel import channel_cost, table_shape
+from normalizer.channel import prepare, prepared_cost, table_shape
 from normalizer.dictionary import Dictionary
 from normalizer.spelling import SKELETON, SQUEEZED, WRITTEN, Forms, form, forms_of
 from state.kernel import kernel, step
-from state.keys import KEY_SEED, KeyIndex, extend_key, find_key, mix, span_key
+from state.keys import KEY_SEED, KeyIndex, extend_key, find_key, mix, prefetch_key, span_key
+from state.simd import prefetch_item
 
 BY_SPELLING = 6
 BY_MEANING = 3
@@ -20,6 +21,11 @@ _MAX_KEYS = 128
 # In nats: how far a form may trail the best, what no form may cost, and how near a labelled variant counts as near.
 _MARGIN, _HOPELESS, _NEAR_ALIAS = 8.0, 18.0, 10.0
 _FAR = 30.0  # The cost given to a candidate that no labelled variant vouches for.
+
+# All that a search needs of a spelling, in one cache line.
+_SPELLING = np.dtype(
+    [("start", "u4"), ("length", "u1"), ("is_alias", "?"), ("standard", "i4"), ("head_start", "f4")], align=True
+)
 
 
 class Candidates(NamedTuple):
@@ -35,12 +41,11 @@ class Candidates(NamedTuple):
 class _Index(NamedTuple):
     """Spellings that lead to standard entries: their own, and those of their labelled variants."""
 
-    forms: Forms
-    standards: np.ndarray
-    is_alias: np.ndarray
-    table: np.ndarray
+    points: np.ndarray
+    spellings: np.ndarray  # Of `_SPELLING`.
+    table: np.ndarray  # From a key to its bucket.
     starts: np.ndarray
-    spellings: np.ndarray
+    members: np.ndarray
 
 
 class Proposer:
@@ -54,10 +59,13 @@ class Proposer:
         spelled = np.append(own, dictionary.pair_variants[share > 0.5])
         order = np.argsort(-dictionary.popularity[spelled], kind="stable")
         forms = forms_of(dictionary.words[spelled[order]].tolist(), dictionary.digit_sounds)
-        keys, spellings = _index_keys(forms)
-        index = KeyIndex()
-        starts, spellings = _buckets(index.add(keys), spellings, index.size)
-        self._index = _Index(forms, standards[order], order >= len(own), index.table, starts, spellings)
+        spellings = np.empty(len(order), _SPELLING)
+        spellings["start"], spellings["length"] = forms.bounds[:, WRITTEN], np.diff(forms.bounds)[:, WRITTEN]
+        spellings["standard"], spellings["is_alias"] = standards[order], order >= len(own)
+        spellings["head_start"] = 1.5 * dictionary.popularity[standards[order]] - 2.5 * spellings["is_alias"]
+        (keys, members), index = _index_keys(forms), KeyIndex()
+        buckets = _buckets(index.add(keys), members, index.size)
+        self._index = _Index(forms.points, spellings, index.table, *buckets)
 
     def propose(self, ids: np.ndarray, forms: Forms) -> Candidates:
         dictionary = self._dictionary
@@ -204,6 +212,63 @@ def _best_split(written: np.ndarray, entries: tuple[np.ndarray, np.ndarray, np.n
     return best_head, best_tail
 
 
+@step
+def _gather(index: _Index, keys: np.ndarray, word: int, tried_for: np.ndarray, tried: np.ndarray) -> int:
+    """List the spellings in these keys' buckets, once each. Each pass fetches what the next will read."""
+    for k in range(len(keys)):
+        prefetch_key(index.table, keys[k])
+    for k in range(len(keys)):
+        keys[k] = find_key(index.table, keys[k])
+        prefetch_item(index.starts, max(keys[k], 0))
+    for k in range(len(keys)):
+        prefetch_item(index.members, index.starts[max(keys[k], 0)])
+    count = 0
+    for bucket in keys:
+        for member in range(index.starts[bucket], index.starts[bucket + 1] if bucket >= 0 else 0):
+            spelling = tried[count] = index.members[member]
+            prefetch_item(index.spellings, spelling)
+            count += tried_for[spelling] != word
+            tried_for[spelling] = word
+    for attempt in range(count):
+        prefetch_item(index.points, index.spellings[tried[attempt]].start)
+    return count
+
+
+@step
+def _try(
+    index: _Index,
+    tried: np.ndarray,
+    written: np.ndarray,
+    own: int,
+    channel: tuple[np.ndarray, np.ndarray],
+    best: tuple[np.ndarray, np.ndarray],
+    aliases: tuple[np.ndarray, np.ndarray],
+) -> int:
+    """Fill `best` with scores and entries, and `aliases` with costs and entries. Returns the number of aliases."""
+    (costs, table), (scores, entries), count = channel, best, 0
+    prepare(costs, written, table)
+    for place in range(BY_SPELLING):
+        scores[place], entries[place] = -np.inf, -1
+    for attempt in tried:
+        spelling = index.spellings[attempt]
+        limit = min(_HOPELESS, spelling.head_start - max(scores[-1], scores[0] - _MARGIN))
+        limit = max(limit, _NEAR_ALIAS) if spelling.is_alias else limit
+        if spelling.standard == own or limit <= 0:
+            continue
+        meant = index.points[spelling.start : spelling.start + spelling.length]
+        cost = prepared_cost(costs, written, meant, table, limit)
+        if spelling.is_alias and cost < _FAR:
+            aliases[0][count], aliases[1][count] = cost, spelling.standard
+            count += 1
+        listed = BY_SPELLING  # A form that is reached twice keeps its better score.
+        for place in range(BY_SPELLING):
+            if entries[place] == spelling.standard:
+                listed = place + 1
+        if spelling.head_start - cost > scores[listed - 1]:
+            _insert(scores[:listed], entries[:listed], spelling.head_start - cost, spelling.standard)
+    return count
+
+
 @kernel
 def _propose(
     forms: Forms,
@@ -215,42 +280,18 @@ def _propose(
     costs: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     spans, label_standards = labels
-    popularity, most = entries[2], 0
+    most = 0
     for word in range(len(ids)):
         most += BY_SPELLING + BY_MEANING + 2 + spans[word, 1] - spans[word, 0]
     rows, alias_costs, count = np.empty((most, 4), np.int32), np.empty(most, np.float32), 0
     keys, table = np.empty(_MAX_KEYS, np.int64), np.empty(table_shape(), np.float32)
-    tried = np.empty(_MAX_KEYS * _BUCKET, np.int32)
-    tried_costs, scores, best = (
-        np.empty(len(tried), np.float32),
-        np.empty(BY_SPELLING, np.float32),
-        np.empty(BY_SPELLING, np.int32),
-    )
-    last_tried_for = np.full(len(index.standards), -1, np.int32)
+    tried, tried_for = np.empty(_MAX_KEYS * _BUCKET + 1, np.int32), np.full(len(index.spellings), -1, np.int32)
+    scores, best = np.empty(BY_SPELLING, np.float32), np.empty(BY_SPELLING, np.int32)
+    aliases = np.empty(len(tried), np.float32), np.empty(len(tried), np.int32)
     for word in range(len(ids)):
-        written, first, attempts = form(forms, word, WRITTEN), count, 0
-        for k in range(_keys(forms, word, True, keys)):
-            bucket = find_key(index.table, keys[k])
-            for member in range(index.starts[bucket], index.starts[bucket + 1] if bucket >= 0 else 0):
-                spelling = index.spellings[member]
-                if last_tried_for[spelling] != word and index.standards[spelling] != ids[word]:
-                    last_tried_for[spelling], tried[attempts] = word, spelling
-                    attempts += 1
-        for place in range(BY_SPELLING):
-            scores[place], best[place] = -np.inf, -1
-        for attempt in range(attempts):
-            spelling, standard = tried[attempt], index.standards[tried[attempt]]
-            head_start = 1.5 * popularity[standard] - 2.5 * index.is_alias[spelling]
-            limit = min(_HOPELESS, head_start - max(scores[-1], scores[0] - _MARGIN))
-            limit = max(limit, _NEAR_ALIAS) if index.is_alias[spelling] else limit
-            tried_costs[attempt] = channel_cost(costs, written, form(index.forms, spelling, WRITTEN), table, limit)
-            score = head_start - tried_costs[attempt]
-            listed = BY_SPELLING  # A form that is reached twice keeps its better score.
-            for place in range(BY_SPELLING):
-                if best[place] == standard:
-                    listed = place + 1
-            if score > scores[listed - 1]:
-                _insert(scores[:listed], best[:listed], score, standard)
+        written, first = form(forms, word, WRITTEN), count
+        attempts = _gather(index, keys[: _keys(forms, word, True, keys)], word, tried_for, tried)
+        near_aliases = _try(index, tried[:attempts], written, ids[word], (costs, table), (scores, best), aliases)
         for label in range(spans[word, 0], spans[word, 1]):
             count = max(count, 1 + _offer(rows, first, count, word, label_standards[label], -1))
         for place in range(BY_SPELLING):
@@ -265,11 +306,7 @@ def _propose(
             count = max(count, 1 + _offer(rows, first, count, word, head, tail))
         for row in range(first, count):
             alias_costs[row] = _FAR
-            for attempt in range(attempts):
-                if (
-                    index.is_alias[tried[attempt]]
-                    and index.standards[tried[attempt]] == rows[row, 1]
-                    and rows[row, 2] < 0
-                ):
-                    alias_costs[row] = min(alias_costs[row], tried_costs[attempt])
+            for alias in range(near_aliases if rows[row, 2] < 0 else 0):
+                if aliases[1][alias] == rows[row, 1]:
+                    alias_costs[row] = min(alias_costs[row], aliases[0][alias])
     return rows[:count], alias_costs[:count]

@@ -39,14 +39,15 @@ def _place(at: int, length: int) -> int:
 
 
 @step
-def channel_cost(
-    costs: np.ndarray, written: np.ndarray, meant: np.ndarray, table: np.ndarray, limit: float = np.inf
-) -> float:
-    """In nats, or infinite once it is sure to pass `limit`.
+def channel_cost(costs: np.ndarray, written: np.ndarray, meant: np.ndarray, table: np.ndarray) -> float:
+    """In nats. Leaves in `table[i, j]` the cost of writing `written[:j]` for `meant[:i]`."""
+    prepare(costs, written, table)
+    return prepared_cost(costs, written, meant, table, np.inf)
 
-    Leaves in `table[i, j]` the cost of writing `written[:j]` for `meant[:i]`.
-    """
-    # The table's last row holds the written symbols, and the row before it the costs of adding them.
+
+@step
+def prepare(costs: np.ndarray, written: np.ndarray, table: np.ndarray) -> None:
+    """The table's last row gets the written symbols, and the row before it the costs of adding them."""
     symbols, additions = table[-1].view(np.int32), table[-2]
     table[0, 0] = symbols[0] = 0
     for j in range(len(written)):
@@ -54,6 +55,12 @@ def channel_cost(
         repeats = j > 1 and written[j] == written[j - 1] == written[j - 2]
         additions[j] = 0.3 if repeats else costs[_ADD, _place(j, len(written)), symbols[j], symbols[j + 1]]
         table[0, j + 1] = table[0, j] + additions[j]
+
+
+@step
+def prepared_cost(costs: np.ndarray, written: np.ndarray, meant: np.ndarray, table: np.ndarray, limit: float) -> float:
+    """`channel_cost` with a table that `prepare` has filled, or infinity once the cost is sure to pass `limit`."""
+    symbols, additions = table[-1].view(np.int32), table[-2]
     least_above = np.float32(0)
     for i in range(len(meant)):
         letter, place = _symbol(meant[i]), _place(i, len(meant))

@@ -8,10 +8,11 @@ import numpy as np
 from normalizer import english
 from normalizer.english import UNLISTED
 from normalizer.labels import Pairs
-from normalizer.language_model import LanguageModel, Table, table_of
+from normalizer.language_model import LanguageModel
 from state.counts import OPENING, SHOUTED, TITLED
 from state.keys import KeyIndex, keys_of
 from state.snapshot import Snapshot
+from state.table import Table, table_of
 
 _FACTS = (
     *("count", "frequency", "titled", "shouted", "opening"),  # From the stream.

@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from state.brown import class_pairs
 from state.kernel import kernel, step
 from state.snapshot import Snapshot
-
-Table = tuple[np.ndarray, np.ndarray, np.ndarray]  # CSR starts, columns and counts.
+from state.table import Table, table_of
 
 _CLASS_WEIGHT = 2.0  # Imagined pairs that pull a class's lift towards 1,
 _WORD_WEIGHT = 0.6  # and that pull a word's lift towards its class's.
@@ -36,10 +34,6 @@ class LanguageModel(NamedTuple):
         return cls(
             table_of(counts.near), table_of(counts.far), shares.astype(np.float32), classes, lifts.astype(np.float32)
         )
-
-
-def table_of(counts: csr_array) -> Table:
-    return counts.indptr.astype(np.int32, copy=False), counts.indices.astype(np.int32, copy=False), counts.data
 
 
 @step

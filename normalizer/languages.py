@@ -6,7 +6,7 @@ import numpy as np
 
 from normalizer import english
 from state.kernel import kernel
-from state.keys import KeyIndex, find_key
+from state.keys import KeyIndex, expect_key, find_key
 from state.tokenizer import WORD, Tokens
 
 FOREIGN = 1.3  # A post that scores more is left alone.
@@ -44,6 +44,7 @@ def _foreignness(
             leads[language] = 0
         words = 0
         for token in range(offsets[post], offsets[post + 1]):
+            expect_key(table, keys, token)
             words += kinds[token] == WORD
             row = find_key(table, keys[token]) if kinds[token] == WORD else -1
             if row >= 0:

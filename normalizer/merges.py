@@ -5,13 +5,19 @@ import numpy as np
 from normalizer.context import Passage
 from normalizer.language_model import LanguageModel, near_lift, pair_count
 from normalizer.languages import FOREIGN
+from state.counts import Counts
 from state.kernel import kernel
-from state.keys import KEY_SEED, extend_key, find_key, mix
+from state.keys import KEY_SEED, KeyIndex, extend_key, find_key, mix
 from state.tokenizer import CASE_MASK, LOWER, UPPER, WORD
 
 _MIN_RATIO = 25  # The whole word must be this many times commoner than the pair,
 _MIN_COUNT = 50  # and common enough for that to be known.
 _MARGIN = 5.0  # Nats by which it must also suit the sentence better. Most pairs are meant as written.
+
+
+def whole_words(counts: Counts) -> np.ndarray:
+    """A `KeyIndex.table` of the words that a merge may make. They come first in a snapshot, so keep their ids."""
+    return KeyIndex(counts.keys[: np.count_nonzero(counts.frequency >= _MIN_COUNT)]).table
 
 
 @kernel
@@ -41,15 +47,17 @@ def find_merges(
             for i in range(starts[a], ends[b]):
                 key = key if i == ends[a] else extend_key(key, text[i])
             whole = find_key(table, mix(key))
-            if whole < 0 or frequency[whole] < _MIN_COUNT:
+            if whole < 0:
                 continue
             apart = pair_count(model.near, ids[a], ids[b]) if ids[b] >= 0 else 0
+            ratio = frequency[whole] / (apart + 1)
+            if ratio < _MIN_RATIO:
+                continue
             left, right = ids[a - 1] if a > start else edge, ids[b + 1] if b + 1 < end else edge
             fit = near_lift(model, left, whole) + near_lift(model, whole, right)
             fit_apart = near_lift(model, left, ids[a]) + near_lift(model, ids[b], right)
-            ratio = frequency[whole] / (apart + 1)
             evidence = np.log(ratio) + fit - fit_apart
-            if ratio >= _MIN_RATIO and fit > 0.5 and evidence > _MARGIN:
+            if fit > 0.5 and evidence > _MARGIN:
                 firsts[count], wholes[count], chances[count] = a, whole, 1 / (1 + np.exp(_MARGIN - evidence))
                 count += 1
     return firsts[:count], wholes[:count], chances[:count]

@@ -14,7 +14,7 @@ from normalizer.labels import fold
 from normalizer.language_model import LanguageModel
 from normalizer.languages import FOREIGN
 from normalizer.lexicon import Lexicon
-from normalizer.merges import find_merges
+from normalizer.merges import find_merges, whole_words
 from normalizer.never_write import NeverWrite, built_in
 from normalizer.preferences import Options, Preferences, as_words
 from normalizer.ranker import Ranker
@@ -47,6 +47,7 @@ class Normalizer:
         self._never_write = built_in() if never_write is None else NeverWrite(as_words(never_write))
         self._ranker, self._model = Ranker.of(snapshot), LanguageModel.of(snapshot)
         self._lexicon = Lexicon.from_arrays(snapshot.part("lexicon"))
+        self._whole_words = whole_words(snapshot.counts)
         shortlists = Shortlists(snapshot.counts, self._lexicon, self._rank_unseen)
         self._reader = Reader(snapshot, self._model, shortlists, self._ranker.is_english)
 
@@ -150,7 +151,7 @@ class Normalizer:
         counts = self.snapshot.counts
         spans = (tokens.characters.folded, tokens.starts, tokens.ends)
         found = find_merges(
-            self._model, counts.index.table, counts.frequency, self._reader.edge, reading.passage, *spans
+            self._model, self._whole_words, counts.frequency, self._reader.edge, reading.passage, *spans
         )
         for first, whole, chance in zip(*(column.tolist() for column in found), strict=True):
             if chance >= threshold and counts.words[whole] not in self._never_write:

@@ -11,6 +11,7 @@ from state.errors import CorruptData
 from state.kernel import kernel
 
 Arrays = dict[str, np.ndarray]
+UNCOMPRESSED = -20  # A level for floats, which would shrink by a twelfth at twice the cost.
 
 
 def pack(arrays: Mapping[str, np.ndarray], level: int = 1) -> bytes:

@@ -7,19 +7,24 @@ because unsaved posts are read again, and a replay or a zombie counts nothing tw
 import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
+from state import archive
 from state.counts import Tally
 from state.embeddings import Embeddings
 from state.errors import Superseded
 from state.manifest import Manifest, Slice
-from state.model import Model
+from state.model import Change, Model
 from state.tokenizer import Tokens
 from state.topics import Bags
 from state.window import fill_times
 
-_MERGE_ATTEMPTS = 4
+_MERGE_ATTEMPTS = 3
+_MAX_LOG = 100  # Commits, however small.
+_CHECKPOINT = "checkpoint"
 
 
 class _Behind(Exception):
@@ -75,6 +80,10 @@ class Pending:
         """Raises Superseded if a position has moved. After any other error it is safe to call again."""
         if not self.moves:
             return self._merge_others(model, embeddings)
+        if self._has_entered(model.manifest()):
+            embeddings.mark_shared()
+            self._merged += bool(self.posts)
+            return
         with model.change() as change:
             slices = []
             for start, tally in self._tallies.items():
@@ -82,19 +91,19 @@ class Pending:
                 blob = change.stage("slice", counts.to_arrays())
                 slices.append(Slice(start, tally.posts, len(counts.keys), counts.cells, blob))
             bags = [change.stage("bags", Bags.joined(self._bags).to_arrays())] if self._bags else []
-            attempts = _MERGE_ATTEMPTS
-            while True:
-                attempts -= 1
+            # Among many learners, losing one round of another's vector updates beats never committing.
+            for must_be_level in (*[True] * _MERGE_ATTEMPTS, False):
                 self._merge_others(model, embeddings)
-                rows = change.stage("rows", embeddings.changes()) if self.posts else None
-                try:
-                    # Among many learners, losing one round of another's vector updates beats never committing.
-                    manifest = change.apply(lambda manifest: self._enter(manifest, slices, bags, rows, attempts > 0))  # noqa: B023
-                except _Behind:
-                    continue
-                embeddings.mark_shared()
-                self._merged = manifest.commits
-                return
+                rows = self._stage_rows(change, embeddings, must_be_level) if self.posts else None
+                with suppress(_Behind):
+                    self._merged = change.apply(partial(self._enter, slices, bags, rows, must_be_level)).commits
+                    return embeddings.mark_shared(rows is not None and rows.startswith(_CHECKPOINT))
+
+    def _stage_rows(self, change: Change, embeddings: Embeddings, is_level: bool) -> str:
+        """A learner that is level holds all that the log does, so it can replace the log and keep the store small."""
+        if is_level and (embeddings.is_checkpoint_due or len(self.base.log) >= _MAX_LOG):
+            return change.stage(_CHECKPOINT, archive.pack(embeddings.checkpoint(), archive.UNCOMPRESSED))
+        return change.stage("rows", archive.pack(embeddings.changes(), archive.UNCOMPRESSED))
 
     def _merge_others(self, model: Model, embeddings: Embeddings) -> None:
         def catch_up(manifest: Manifest) -> None:
@@ -103,13 +112,16 @@ class Pending:
 
         model.consistently(catch_up)
 
+    def _has_entered(self, manifest: Manifest) -> bool:
+        """Whether an earlier try went through, and only its answer was lost."""
+        return all(manifest.positions.get(partition) == after for partition, (_, after) in self.moves.items())
+
     def _enter(
-        self, manifest: Manifest, slices: list[Slice], bags: list[str], rows: str | None, must_be_level: bool
+        self, slices: list[Slice], bags: list[str], rows: str | None, must_be_level: bool, manifest: Manifest
     ) -> None:
-        stored = {partition: manifest.positions.get(partition) for partition in self.moves}
-        if all(stored[partition] == after for partition, (_, after) in self.moves.items()):
-            return  # An earlier try went through, and only its answer was lost.
-        if any(stored[partition] != before for partition, (before, _) in self.moves.items()):
+        if self._has_entered(manifest):
+            return
+        if any(manifest.positions.get(partition) != before for partition, (before, _) in self.moves.items()):
             raise Superseded("the model's saved positions have changed")
         if must_be_level and manifest.commits != self._merged:
             raise _Behind
@@ -122,5 +134,8 @@ class Pending:
         manifest.bags += bags if manifest.settings.lsa else []
         manifest.expire()
         if rows:
-            manifest.log.append(rows)
+            if rows.startswith(_CHECKPOINT):
+                manifest.checkpoint, manifest.log = rows, []
+            else:
+                manifest.log.append(rows)
             manifest.commits += 1

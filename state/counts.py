@@ -11,6 +11,7 @@ from state import archive
 from state.archive import Arrays
 from state.kernel import kernel
 from state.keys import KeyIndex, keys_of
+from state.simd import prefetch_item
 from state.tokenizer import CASE_MASK, EDGE, OPENS_SENTENCE, TITLE, UPPER, Tokens
 
 # Columns of `Counts.usage`. TITLED counts only the uses that do not open a sentence.
@@ -37,6 +38,10 @@ class Counts:
     @cached_property
     def frequency(self) -> np.ndarray:
         return np.ascontiguousarray(self.usage[:, TOTAL])
+
+    @property
+    def posts(self) -> int:
+        return int(self.frequency[self.keys == keys_of([EDGE])].sum())
 
     @property
     def cells(self) -> int:
@@ -148,6 +153,7 @@ def _record(
     size = new = 0
     for post in range(len(offsets) - 1):
         for token in range(offsets[post], offsets[post + 1]):
+            prefetch_item(usage, 4 * ids[min(token + 24, len(ids) - 1)])
             word = run[size] = ids[token]
             size += 1
             usage[word, TOTAL] += 1

@@ -1,191 +1,139 @@
-"""One process's copy of the online skip-gram model: which words have vectors, and how copies stay in step."""
-
-from concurrent.futures import ThreadPoolExecutor
+"""One process's copy of the online skip-gram model, and how copies stay in step."""
 
 import numpy as np
 
-from state import skipgram
+from state import merging, skipgram
 from state.archive import Arrays
+from state.census import Census
 from state.errors import TmrwError
 from state.huffman import HuffmanTree
-from state.keys import KeyIndex
-from state.simd import DIMENSIONS, aligned_zeros
+from state.merging import Curvature
+from state.simd import DIMENSIONS, aligned_zeros, copy_rows
 from state.tokenizer import Tokens
+from state.trainers import HotRows, Trainers
 
-MIN_COUNT = 3  # A word gets a vector in the batch that brings its count to this.
 MAX_VECTORS = 300_000
-HALF_LIFE = 100_000_000  # Tokens. Counts fade, so dead words are the first to be evicted.
-MAX_THREADS = 64
-_HOT_ROWS = 1500
-_WAITING_PER_VECTOR = 3
-_NOISE_TABLE_SIZE = 1 << 21
-_CHUNK = 2048  # Rows converted at a time, to keep temporary arrays in the cache.
+_NOISE_BITS, _SAMPLE_BITS = 20, 9
+_CHUNK = 512  # Rows converted at a time, to keep temporary arrays in the cache.
+_LOG_SHARE = 1.5  # The rows logged since a checkpoint may be this many times those in use.
+_LARGEST = float(np.finfo(np.float16).max)
 
 
 class Embeddings:
-    """Holds at most `capacity` vectors. The rarest words make way for new ones."""
+    """Holds at most `capacity` vectors."""
 
     def __init__(self, capacity: int = MAX_VECTORS, seed: int = 0) -> None:
-        self._capacity = capacity
-        self._all_rows = aligned_zeros(capacity + MAX_THREADS * _HOT_ROWS, 2, DIMENSIONS)
-        self.weights = self._all_rows[:capacity]
+        self._census = Census(capacity)
+        self._trainers = Trainers(capacity)
         self._shared = aligned_zeros(capacity, 2, DIMENSIONS)  # The rows as other learners last saw them.
         self._changed = np.zeros(capacity, bool)
+        self._logged_rows = 0
         self._random = np.random.default_rng(seed)
-        # Every word lately seen has an id. Those with vectors also have a row.
-        self._index = KeyIndex()
-        self._frequency = np.zeros(0)
-        self._unshared = np.zeros(0)  # The part of each frequency that other learners have not been told.
-        self._row_of = np.zeros(0, np.int32)
-        self._id_of = np.zeros(0, np.int32)
         self._tree: HuffmanTree | None = None
-        self._noise = np.zeros(0, np.int32)
-        self._tokens = self._tokens_at_noise = 0.0
+        self._tokens_at_survey = -np.inf
 
     def learn(self, tokens: Tokens, threads: int = 1, is_cbow: bool = False, is_hierarchical: bool = False) -> None:
-        ids = self._observe(tokens.keys, 1.0)
-        np.add.at(self._unshared, ids, 1.0)
-        self._admit(ids, tokens.keys, self._frequency[ids] >= MIN_COUNT)
-        if not len(self._id_of):
+        census = self._census
+        ids = census.enrol(tokens.keys)
+        self._admit(ids, tokens.keys, census.count(ids))
+        if not len(census.ids):
             return
-        rows, frequency = self._row_of[ids], self._frequency[self._id_of]
-        noise, rates = self._noise_table(frequency), skipgram.learning_rates(frequency)
+        self._boost = skipgram.CBOW_BOOST if is_cbow else skipgram.HIERARCHICAL_DAMPING if is_hierarchical else 1.0
+        if abs(census.tokens - self._tokens_at_survey) > census.tokens / 20:
+            self._survey()
+        tree = self._huffman_tree(len(ids)) if is_hierarchical else skipgram.NO_TREE
+        seed = int(self._random.integers(1 << 62))
+        plan = skipgram.plan(ids, tokens.offsets, census.words, census.tokens, self._noise, seed)
+        skipgram.mark(plan[0], self._changed)
+        skipgram.set_rates(ids, census.words, self._boost, self._trainers.rates)
+        self._trainers.train(plan, is_cbow, tree, self._hot, threads)
 
-        tree = self._huffman_tree(frequency, len(ids)) if is_hierarchical else skipgram.NO_TREE
-        hot_rows = 0 if is_hierarchical or threads == 1 else min(_HOT_ROWS, len(frequency))
-        if is_cbow:
-            rates *= skipgram.CBOW_BOOST
-        elif is_hierarchical:
-            rates *= skipgram.HIERARCHICAL_DAMPING
+    @property
+    def weights(self) -> np.ndarray:
+        self._trainers.finish()
+        return self._trainers.weights
 
-        # Threads share most rows without locks (Hogwild). Cores would fight over the commonest words' rows, so
-        # each thread but the first trains its own copy of those, and the copies are merged after the batch.
-        hot = np.argpartition(-frequency, hot_rows - 1)[:hot_rows].astype(np.int32) if hot_rows else rows[:0]
-        copies = [
-            self._capacity + (thread - 1) * _HOT_ROWS + np.arange(len(hot), dtype=np.int32)
-            for thread in range(1, threads)
-        ]
-        before, all_rates = self.weights[hot], np.empty(len(self._all_rows), np.float32)
-        all_rates[: len(rates)] = rates
-        for copy in copies:
-            self._all_rows[copy], all_rates[copy] = before, rates[hot]
-        cuts = np.linspace(0, len(tokens.offsets) - 1, threads + 1).astype(int)
-        seeds = self._random.integers(1 << 62, size=threads).tolist()
-
-        def train(thread: int) -> None:
-            offsets = tokens.offsets[cuts[thread] : cuts[thread + 1] + 1]
-            share = rows[offsets[0] : offsets[-1]]
-            targets, windows = skipgram.plan(share, offsets - offsets[0], frequency, self._tokens, noise, seeds[thread])
-            own_rows = np.arange(len(frequency), dtype=np.int32)
-            if thread:
-                own_rows[hot] = copies[thread - 1]
-            skipgram.redirect(targets, own_rows, self._changed)
-            skipgram.train(self._all_rows, all_rates, targets, windows, is_cbow, tree)
-
-        with ThreadPoolExecutor(threads) as pool:
-            others = pool.map(train, range(1, threads))
-            train(0)
-            list(others)
-        for copy in copies:
-            skipgram.merge(
-                self._all_rows, before.copy(), hot, np.arange(len(hot), dtype=np.int32), self._all_rows[copy]
-            )
-
-    def vectors(self, keys: np.ndarray, side: int = skipgram.INPUT) -> np.ndarray:
+    def vectors(self, keys: np.ndarray) -> np.ndarray:
         """The vectors of these words, with zeros for those that have none."""
-        rows = np.append(self._row_of, -1)[self._index.find(keys)]
-        vectors = self.weights[rows, side]
+        rows = self._census.rows_of(keys)
+        vectors = self.weights[rows, skipgram.INPUT]
         vectors[rows < 0] = 0
         return vectors
 
+    @property
+    def is_checkpoint_due(self) -> bool:
+        """Whether one checkpoint had better replace the log than these changes lengthen it."""
+        return self._logged_rows + np.count_nonzero(self._changed) > _LOG_SHARE * len(self._census.ids)
+
     def changes(self) -> Arrays:
         """The words read and the rows trained since `mark_shared`."""
-        return self._export(self._unshared, np.flatnonzero(self._changed))
-
-    def mark_shared(self) -> None:
-        np.copyto(self._shared, self.weights, where=self._changed[:, None, None])
-        self._changed[:], self._unshared[:] = False, 0
-
-    def absorb(self, changes: Arrays) -> None:
-        """Take in another learner's `changes`, keeping this one's own progress."""
-        self._observe(changes["counted"], changes["frequency"].astype(np.float64))
-        keys = changes["keys"]
-        ids = self._observe(keys, 0.0)
-        self._admit(ids, keys, np.ones(len(ids), bool))
-        rows = self._row_of[ids]
-        held = np.flatnonzero(rows >= 0)
-        for start in range(0, len(held), _CHUNK):
-            chunk = held[start : start + _CHUNK]
-            skipgram.merge(
-                self.weights, self._shared, rows[chunk], rows[chunk], changes["weights"][chunk].astype(np.float32)
-            )
+        return self._export(self._census.words["unshared"], np.flatnonzero(self._changed))
 
     def checkpoint(self) -> Arrays:
-        return self._export(self._frequency, np.arange(len(self._id_of)))
+        return self._export(self._census.words["frequency"], np.arange(len(self._census.ids)))
 
-    def restore(self, checkpoint: Arrays) -> None:
-        self._frequency = self._unshared.copy()
-        self._tokens = self._frequency.sum()
-        self.absorb(checkpoint)
+    def mark_shared(self, as_checkpoint: bool = False) -> None:
+        rows = np.flatnonzero(self._changed).astype(np.int32)
+        copy_rows(self.weights, rows, self._shared, rows)
+        self._logged_rows = 0 if as_checkpoint else self._logged_rows + len(rows)
+        self._changed[:], self._census.words["unshared"] = False, 0
+
+    def absorb(self, changes: Arrays, is_checkpoint: bool = False) -> None:
+        """Take in another learner's `changes` or `checkpoint`, keeping this one's own progress."""
+        self._trainers.finish()
+        census, keys = self._census, changes["keys"]
+        counted, ids = np.split(census.enrol(np.append(changes["counted"], keys)), [len(changes["counted"])])
+        before = census.words["frequency"][ids]
+        if is_checkpoint:
+            census.forget_shared()
+        census.add(counted, changes["frequency"])
+        self._admit(ids, keys, np.flatnonzero(census.words["row"][ids] < 0))
+        self._logged_rows = 0 if is_checkpoint else self._logged_rows + len(keys)
+        self._tokens_at_survey = -np.inf
+        held = np.flatnonzero(census.words["row"][ids] >= 0)
+        if not len(held):
+            return
+        words = census.words[ids[held]]
+        rows, frequency, mine = (np.ascontiguousarray(words[name]) for name in ("row", "frequency", "unshared"))
+        # A checkpoint's counts may have faded more than these, and then the others' uses can only be guessed.
+        theirs = np.where(frequency < before[held], mine, frequency - before[held]).astype(np.float32)
+        efforts = [merging.efforts(uses, frequency, census.tokens) for uses in (mine, theirs)]
+        sample = skipgram.noise_table(frequency, _SAMPLE_BITS)
+        curvature = Curvature.of(changes["weights"][held[sample]].astype(np.float32))
+        for start in range(0, len(held), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            block, own = changes["weights"][held[chunk]].astype(np.float32), rows[chunk]
+            merging.merge(self.weights, own, self._shared[own], block, *(part[chunk] for part in efforts), curvature)
+            copy_rows(block, np.arange(len(own), dtype=np.int32), self._shared, own)
 
     def _export(self, frequency: np.ndarray, rows: np.ndarray) -> Arrays:
         weights = np.empty((len(rows), 2, DIMENSIONS), np.float16)
         for start in range(0, len(rows), _CHUNK):
-            weights[start : start + _CHUNK] = self.weights[rows[start : start + _CHUNK]]
-        if not np.isfinite(weights).all():
-            raise TmrwError("the vectors are not finite, so they were not saved: start again from the last commit")
-        keys, counted = self._index.keys(), np.flatnonzero(frequency)
+            block = self.weights[rows[start : start + _CHUNK]]
+            if not -_LARGEST < block.min() <= block.max() < _LARGEST:
+                raise TmrwError("the vectors are not finite, so they were not saved: start again from the last commit")
+            weights[start : start + _CHUNK] = block
+        keys, counted = self._census.index.keys(), np.flatnonzero(frequency)
         counts = {"counted": keys[counted], "frequency": frequency[counted].astype(np.float32)}
-        return {"keys": keys[self._id_of[rows]], "weights": weights, **counts}
+        return {"keys": keys[self._census.ids[rows]], "weights": weights, **counts}
 
-    def _observe(self, keys: np.ndarray, amounts: np.ndarray | float) -> np.ndarray:
-        if self._index.size > (1 + _WAITING_PER_VECTOR) * self._capacity:
-            self._forget_waiting_words()
-        ids = self._index.add(keys)
-        if self._index.size > len(self._frequency):
-            self._frequency = np.pad(self._frequency, (0, self._index.size))
-            self._unshared = np.pad(self._unshared, (0, self._index.size))
-            self._row_of = np.pad(self._row_of, (0, self._index.size), constant_values=-1)
-        np.add.at(self._frequency, ids, amounts)
-        self._tokens += np.broadcast_to(amounts, ids.shape).sum()
-        while self._tokens > 2 * HALF_LIFE:
-            self._frequency /= 2
-            self._tokens /= 2
-        return ids
+    def _admit(self, ids: np.ndarray, keys: np.ndarray, places: np.ndarray) -> None:
+        rows, chosen = self._census.admit(ids[places])
+        skipgram.initialize(self._trainers.weights, rows, keys[places[chosen]])
+        copy_rows(self._trainers.weights, rows, self._shared, rows)
 
-    def _forget_waiting_words(self) -> None:
-        waiting = np.flatnonzero(self._row_of[: self._index.size] < 0)
-        waiting = waiting[np.argsort(self._frequency[waiting], kind="stable")]
-        kept: np.ndarray = np.append(self._id_of, waiting[len(waiting) // 2 :])
-        self._index = KeyIndex(self._index.keys()[kept])
-        self._frequency, self._unshared, self._row_of = self._frequency[kept], self._unshared[kept], self._row_of[kept]
-        self._id_of = np.arange(len(self._id_of), dtype=np.int32)
+    def _survey(self) -> None:
+        """Make anew all that depends on every word's count. It is done when the counts have moved by a twentieth."""
+        census = self._census
+        frequency = census.words["frequency"][census.ids]
+        self._tokens_at_survey = census.tokens
+        skipgram.set_rates(census.ids, census.words, self._boost, self._trainers.rates)
+        self._noise = skipgram.noise_table(frequency, min(_NOISE_BITS, 4 + len(frequency).bit_length()))
+        weights = self._trainers.weights
+        curvature = Curvature.of(weights[self._noise[: 1 << _SAMPLE_BITS]])
+        self._hot = HotRows.of(frequency, census.tokens, len(weights), curvature)
 
-    def _admit(self, ids: np.ndarray, keys: np.ndarray, eligible: np.ndarray) -> None:
-        places = np.flatnonzero(eligible & (self._row_of[ids] < 0))
-        newcomers, first = np.unique(ids[places], return_index=True)
-        rows = np.arange(len(self._id_of), min(self._capacity, len(self._id_of) + len(newcomers)), dtype=np.int32)
-        if shortfall := len(newcomers) - len(rows):
-            evicted = np.argsort(self._frequency[self._id_of], kind="stable")[: min(shortfall, len(self._id_of) // 10)]
-            self._frequency[self._id_of[evicted]] = 0
-            self._row_of[self._id_of[evicted]] = -1
-            rows = np.append(rows, evicted).astype(np.int32)
-        chosen = np.argsort(-self._frequency[newcomers], kind="stable")[: len(rows)]
-        self._id_of = np.pad(self._id_of, (0, len(newcomers) - shortfall))
-        self._id_of[rows], self._row_of[newcomers[chosen]] = newcomers[chosen], rows
-        skipgram.initialize(self.weights, rows, keys[places[first[chosen]]])
-        self._shared[rows] = self.weights[rows]
-
-    def _huffman_tree(self, frequency: np.ndarray, tokens: int) -> skipgram.Tree:
-        self._tree = tree = self._tree or HuffmanTree(self._capacity)
-        tree.update(frequency, tokens)
+    def _huffman_tree(self, tokens: int) -> skipgram.Tree:
+        self._tree = tree = self._tree or HuffmanTree(len(self._shared))
+        tree.update(self._census.words["frequency"][self._census.ids], tokens)
         return tree.nodes, tree.paths, tree.depths
-
-    def _noise_table(self, frequency: np.ndarray) -> np.ndarray:
-        """Rows, repeated in proportion to count ** 0.75. Made anew when the counts have moved by a twentieth."""
-        if abs(self._tokens - self._tokens_at_noise) > self._tokens / 20:
-            shares = np.cumsum(frequency**0.75)
-            bounds = np.rint(shares * (min(_NOISE_TABLE_SIZE, 64 * len(shares)) / shares[-1])).astype(np.int64)
-            self._noise = np.repeat(np.arange(len(shares), dtype=np.int32), np.diff(bounds, prepend=0))
-            self._tokens_at_noise = self._tokens
-        return self._noise

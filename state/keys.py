@@ -7,11 +7,13 @@ import numpy as np
 
 from state.characters import Characters
 from state.kernel import kernel, step
+from state.simd import prefetch_item
 
 # Stored models depend on these three: FNV-1a over code points, then one round of mixing.
 KEY_SEED = -3750763034362895579
 _FNV_PRIME = 1099511628211
 _GOLDEN = -7046029254386353131
+_LOOK_AHEAD = 24
 
 
 @step
@@ -68,10 +70,22 @@ def find_key(table: np.ndarray, key: int) -> int:
     return table[_slot_of(table, key), 1] - 1
 
 
+@step
+def prefetch_key(table: np.ndarray, key: int) -> None:
+    prefetch_item(table, 2 * (key & (len(table) - 1)))
+
+
+@step
+def expect_key(table: np.ndarray, keys: np.ndarray, at: int) -> None:
+    """Start fetching the slot of a key that comes a little after `keys[at]`."""
+    prefetch_key(table, keys[min(at + _LOOK_AHEAD, len(keys) - 1)])
+
+
 @kernel
 def _find(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
     ids = np.empty(len(keys), np.int32)
     for i in range(len(keys)):
+        expect_key(table, keys, i)
         ids[i] = find_key(table, keys[i])
     return ids
 
@@ -80,6 +94,7 @@ def _find(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
 def _add(table: np.ndarray, size: int, keys: np.ndarray, ids: np.ndarray, start: int) -> tuple[int, int]:
     """Give ids to keys from `start` on, until the table is half full. Returns the new size and where it stopped."""
     for i in range(start, len(keys)):
+        expect_key(table, keys, i)
         slot = _slot_of(table, keys[i])
         if table[slot, 1] == 0:
             if 2 * size >= len(table):

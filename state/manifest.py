@@ -119,6 +119,11 @@ class Manifest(Struct, kw_only=True):
     def checkpoint_commits(self) -> int:
         return self.commits - len(self.log)
 
+    @property
+    def backlog(self) -> int:
+        """Blobs that wait for the refresher to join them."""
+        return max(len(self.slices) - len(self.posts_by_start()), len(self.bags))
+
     def blobs(self) -> set[str]:
         parts = (blob for version in self.versions for blob in version.parts.values())
         names = {self.prior, self.checkpoint, *self.log, *self.bags, *parts}

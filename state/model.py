@@ -7,12 +7,16 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from state import archive, counts
+import numpy as np
+
+from state import archive, counts, skipgram
 from state.archive import Arrays
 from state.counts import Counts
 from state.embeddings import Embeddings
 from state.errors import CorruptData, MissingBlob, Superseded, TmrwError
+from state.keys import KeyIndex
 from state.manifest import KEPT_VERSIONS, Manifest, Settings, Version
+from state.simd import DIMENSIONS
 from state.snapshot import Snapshot
 from state.stores import Swap, WordTables, open_store
 
@@ -73,10 +77,25 @@ class Model:
         """Bring a copy that has seen `commits` commits (None for a new one) level with the manifest."""
         if commits is None or not manifest.checkpoint_commits <= commits <= manifest.commits:
             if manifest.checkpoint:
-                embeddings.restore(self.read(manifest.checkpoint))
+                embeddings.absorb(self.read(manifest.checkpoint), is_checkpoint=True)
             commits = manifest.checkpoint_commits
         for blob in manifest.log[commits - manifest.checkpoint_commits :]:
             embeddings.absorb(self.read(blob))
+
+    def vectors(self, keys: np.ndarray, side: int = skipgram.INPUT) -> np.ndarray:
+        """The skip-gram vectors last committed for these words, with zeros for those that have none."""
+
+        def read(manifest: Manifest) -> list[tuple[str, bytes]]:
+            # All are fetched before any is unpacked, since a learner may soon replace them.
+            return [(blob, self.store.read(blob)) for blob in (manifest.checkpoint, *manifest.log) if blob]
+
+        index, vectors = KeyIndex(keys), np.zeros((len(keys), DIMENSIONS), np.float32)
+        blobs = self.consistently(read)
+        while blobs:
+            rows = self._unpack(*blobs.pop(0))
+            places = index.find(rows["keys"])
+            vectors[places[places >= 0]] = rows["weights"][places >= 0, side]
+        return vectors
 
     @contextmanager
     def change(self) -> Iterator["Change"]:

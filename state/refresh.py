@@ -9,8 +9,6 @@ import numpy as np
 
 from state import brown, counts, ppmi, svd
 from state.counts import Counts
-from state.embeddings import Embeddings
-from state.errors import Superseded
 from state.manifest import Manifest, Settings, Slice
 from state.model import Model
 from state.snapshot import MAX_VOCABULARY, MIN_COUNT, Snapshot
@@ -36,28 +34,11 @@ class Stopwatch:
         self.seconds[stage] = round(time.perf_counter() - started, 3)
 
 
-def compact(model: Model, manifest: Manifest) -> tuple[Counts, np.ndarray]:
-    """Join each bucket's slices, and fold the log into the checkpoint, so that the store stays bounded.
-
-    Returns the counts of the vocabulary, prior included, and its skip-gram vectors.
-    """
+def compact(model: Model, manifest: Manifest) -> Counts:
+    """Join each bucket's slices, so that the store stays bounded. Returns the vocabulary's counts, prior included."""
     window = counts.total(_buckets(model, manifest))
     is_tiny = np.count_nonzero(window.frequency >= MIN_COUNT) < _TINY_VOCABULARY
-    vocabulary = window.most_frequent(MAX_VOCABULARY, 0 if is_tiny else MIN_COUNT)
-    del window
-    embeddings = Embeddings()
-    model.catch_up(embeddings, None, manifest)
-    if manifest.log:
-        with model.change() as change:
-            checkpoint = change.stage("checkpoint", embeddings.checkpoint())
-
-            def fold(latest: Manifest) -> None:
-                if latest.log[: len(manifest.log)] != manifest.log:
-                    raise Superseded("another refresher folded the log first")
-                latest.checkpoint, latest.log = checkpoint, latest.log[len(manifest.log) :]
-
-            change.apply(fold)
-    return vocabulary, embeddings.vectors(vocabulary.keys)
+    return window.most_frequent(MAX_VOCABULARY, 0 if is_tiny else MIN_COUNT)
 
 
 def _buckets(model: Model, manifest: Manifest) -> Iterator[Counts]:
@@ -111,14 +92,14 @@ def _replace(model: Model, parts: list[Slice], bucket: Counts) -> None:
 
 
 def analyse(
-    vocabulary: Counts, settings: Settings, previous: Snapshot | None, timed: Stopwatch
+    vocabulary: Counts, settings: Settings, previous: Snapshot | None, new_posts: int, timed: Stopwatch
 ) -> tuple[brown.Clusters, Vectors]:
     """Brown clusters and the SVD, both started from the previous snapshot."""
     with timed("brown"):
-        earlier = (
-            np.append(previous.clusters.classes, -1)[previous.counts.index.find(vocabulary.keys)] if previous else None
-        )
-        clusters = brown.cluster(vocabulary.near, settings.clusters, earlier)
+        if previous:
+            clusters = brown.follow(vocabulary, settings.clusters, previous.counts, previous.clusters, new_posts)
+        else:
+            clusters = brown.cluster(vocabulary.near, settings.clusters)
     with timed("svd"):
         start = _earlier_vectors(previous, "svd", vocabulary)
         decomposition = svd.decompose(ppmi.ppmi(vocabulary, settings.weighting), start)

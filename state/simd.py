@@ -12,6 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
+from state.kernel import kernel
+
 DIMENSIONS = 128
 _CACHE_LINE = 64
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
@@ -51,6 +53,14 @@ def _vector_address(context: Any, builder: Any, signature: Any, arguments: Any) 
     return builder.bitcast(_address(context, builder, signature, arguments), _VECTOR.as_pointer())
 
 
+def _prefetch_bytes(builder: Any, address: Any, size: int) -> None:
+    start = builder.bitcast(address, cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [start.type, _INT, _INT, _INT])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for offset in range(0, size, _CACHE_LINE):
+        builder.call(function, [builder.gep(start, [_INT(offset)]), _INT(0), _INT(3), _INT(1)])
+
+
 def _lanes(builder: Any, vector: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes))
 
@@ -72,13 +82,20 @@ def store(_: Any, matrix: Any, row: Any, vector: Any) -> Any:
 @_operation
 def prefetch(_: Any, matrix: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [start.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for offset in range(0, 4 * DIMENSIONS, _CACHE_LINE):
-            builder.call(function, [builder.gep(start, [_INT(offset)]), _INT(0), _INT(3), _INT(1)])
+        _prefetch_bytes(builder, _address(context, builder, signature, arguments), 4 * DIMENSIONS)
 
     return types.void(matrix, types.intp), generate
+
+
+@_operation
+def prefetch_item(_: Any, array: Any, index: Any) -> Any:
+    """Of any contiguous array, by its flat index."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        _prefetch_bytes(builder, builder.gep(data, [arguments[1]]), 1)
+
+    return types.void(array, types.intp), generate
 
 
 @_operation
@@ -107,3 +124,11 @@ def dot(_: Any, left: Any, right: Any) -> Any:
         return builder.extract_element(sums, _INT(0))
 
     return types.float32(_vector, _vector), generate
+
+
+@kernel
+def copy_rows(source: np.ndarray, rows: np.ndarray, target: np.ndarray, target_rows: np.ndarray) -> None:
+    """Between arrays whose rows are two vectors each."""
+    for i in range(len(rows)):
+        for side in range(2):
+            store(target, 2 * target_rows[i] + side, load(source, 2 * rows[i] + side))

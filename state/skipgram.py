@@ -15,6 +15,7 @@ INPUT, OUTPUT = 0, 1
 WINDOW = 5
 NEGATIVES = 5
 SUBSAMPLING = 1e-3
+NOISE_POWER = 0.75
 
 # A word's rate falls with its own count, not with the corpus's length, and the floor keeps old words adapting.
 FIRST_RATE = 0.1
@@ -24,6 +25,7 @@ NODE_RATE = 0.04  # For a tree's deep nodes. Those near the root, which every wo
 CBOW_BOOST = 2.0  # CBOW takes one step where skip-gram takes several.
 HIERARCHICAL_DAMPING = 0.7  # A path has more nodes than a centre has negatives.
 
+Plan = tuple[np.ndarray, np.ndarray]
 Tree = tuple[np.ndarray, np.ndarray, np.ndarray]  # A HuffmanTree's nodes, paths and depths.
 NO_TREE = (np.zeros((0, DIMENSIONS), np.float32), np.zeros((0, MAX_DEPTH), np.int32), np.zeros(0, np.int32))
 _LABEL, _RATE, _ERROR = range(3)
@@ -47,12 +49,24 @@ def _random_below(seed: int, draw: int, limit: int) -> int:
     return int(np.int64(bits >> np.uint64(32)) * limit >> 32)
 
 
+@step
+def learning_rate(frequency: float) -> float:
+    return max(RATE_FLOOR, FIRST_RATE / np.sqrt(np.float32(1 + frequency / RATE_SCALE)))
+
+
+@step
+def keep_chance(frequency: float, total: float) -> float:
+    """That a use survives subsampling."""
+    rarity = np.float32(SUBSAMPLING * total + 1e-9) / np.float32(frequency + 1e-9)
+    return min(np.float32(1), np.sqrt(rarity) + rarity)
+
+
 @kernel
-def learning_rates(frequency: np.ndarray) -> np.ndarray:
-    rates = np.empty(len(frequency), np.float32)
-    for row in range(len(frequency)):
-        rates[row] = max(RATE_FLOOR, FIRST_RATE / np.sqrt(1 + frequency[row] / RATE_SCALE))
-    return rates
+def set_rates(ids: np.ndarray, words: np.ndarray, boost: float, rates: np.ndarray) -> None:
+    """For the rows of these ids of a `Census`."""
+    for word in ids:
+        if words[word].row >= 0:
+            rates[words[word].row] = boost * learning_rate(words[word].frequency)
 
 
 @kernel
@@ -65,40 +79,62 @@ def initialize(weights: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
 
 
 @kernel
-def plan(
-    rows: np.ndarray, offsets: np.ndarray, frequency: np.ndarray, total: float, noise: np.ndarray, seed: int
-) -> tuple[np.ndarray, np.ndarray]:
+def noise_table(frequency: np.ndarray, bits: int) -> np.ndarray:
+    """2 ** bits places in `frequency`, each as often as it should be a negative, mixed so as to be read in order."""
+    table, weights, total = np.empty(1 << bits, np.int32), np.empty(len(frequency), np.float32), 0.0
+    for place in range(len(frequency)):
+        weights[place] = np.float32(frequency[place] + 1e-9) ** np.float32(NOISE_POWER)
+        total += weights[place]
+    stride, filled, due = int(0.618034 * len(table)) | 1, 0, 0.5
+    for place in range(len(frequency)):
+        due += weights[place] * len(table) / total
+        while filled < (min(len(table), int(due)) if place + 1 < len(frequency) else len(table)):
+            table[filled * stride & (len(table) - 1)] = place
+            filled += 1
+    return table
+
+
+@kernel
+def plan(ids: np.ndarray, offsets: np.ndarray, words: np.ndarray, total: float, noise: np.ndarray, seed: int) -> Plan:
     """Make every random choice for a batch, so that training can fetch rows before it needs them.
 
+    `ids` and `words` are a `Census`'s.
     Returns, for each token that survives subsampling, its row followed by its negatives, and its window's span.
     """
-    targets, windows = np.empty((len(rows), 1 + NEGATIVES), np.int32), np.empty((len(rows), 2), np.int32)
-    threshold, kept = SUBSAMPLING * total, 0
+    most, kept = offsets[-1] - offsets[0], 0
+    targets, windows = np.empty((most, 1 + NEGATIVES), np.int32), np.empty((most, 2), np.int32)
     for post in range(len(offsets) - 1):
         first = kept
         for token in range(offsets[post], offsets[post + 1]):
-            if rows[token] >= 0:
-                rarity = threshold / frequency[rows[token]]
-                targets[kept, 0] = rows[token]
-                kept += _random_below(seed, 8 * token + 7, 1 << 24) < (np.sqrt(rarity) + rarity) * (1 << 24)
+            word = words[ids[token]]
+            is_kept = _random_below(seed, 8 * token + 7, 1 << 24) < keep_chance(word.frequency, total) * (1 << 24)
+            targets[kept, 0] = word.row
+            kept += is_kept & (word.row >= 0)
         for centre in range(first, kept):
             reach = 1 + _random_below(seed, 8 * centre, WINDOW)
             windows[centre, 0], windows[centre, 1] = max(first, centre - reach), min(kept, centre + reach + 1)
+    draw = _random_below(seed, -1, len(noise))
     for centre in range(kept):
         for negative in range(1, 1 + NEGATIVES):
-            targets[centre, negative] = noise[_random_below(seed, 8 * centre + negative, len(noise))]
+            targets[centre, negative] = noise[(draw + NEGATIVES * centre + negative) & (len(noise) - 1)]
     return targets[:kept], windows[:kept]
 
 
 @kernel
-def redirect(targets: np.ndarray, own_rows: np.ndarray, changed: np.ndarray) -> None:
-    """Mark the rows that a plan will change, and point it at this thread's copies of them."""
-    for centre in range(len(targets)):
-        for k in range(1 + NEGATIVES):
-            row = targets[centre, k]
-            if not changed[row]:  # Writing only once keeps these flags in every core's cache.
-                changed[row] = True
-            targets[centre, k] = own_rows[row]
+def mark(targets: np.ndarray, changed: np.ndarray) -> None:
+    """Mark the rows that a plan will change."""
+    for row in targets.ravel():
+        if not changed[np.uint32(row)]:  # Writing only once keeps these flags in every core's cache.
+            changed[np.uint32(row)] = True
+
+
+@kernel
+def redirect(targets: np.ndarray, places: np.ndarray, first: int) -> None:
+    """Point a plan at a thread's own copies, which begin at row `first`, of the rows that have a place there."""
+    rows = targets.ravel()
+    for i in range(len(rows)):
+        place = places[np.uint32(rows[i])]
+        rows[i] = rows[i] if place < 0 else first + place
 
 
 @step
@@ -158,21 +194,3 @@ def train(
                 if not is_cbow:
                     gradient = _descend(vector, outputs, places, lesson, count)
                 store(weights, 2 * row + INPUT, add_scaled(vector, rates[row], gradient))
-
-
-@kernel
-def merge(
-    weights: np.ndarray, shared: np.ndarray, rows: np.ndarray, shared_rows: np.ndarray, theirs: np.ndarray
-) -> None:
-    """Rebase this learner's progress since `shared` on another learner's, or thread's, rows.
-
-    Movement that both made is kept once: summing it would overshoot, more so with each added learner.
-    """
-    for i in range(len(rows)):
-        for side in range(2):
-            place, shared_place = 2 * rows[i] + side, 2 * shared_rows[i] + side
-            base, their_row = load(shared, shared_place), load(theirs, 2 * i + side)
-            my_move, their_move = add_scaled(load(weights, place), -1, base), add_scaled(their_row, -1, base)
-            overlap = min(1.0, max(0.0, dot(my_move, their_move) / (dot(their_move, their_move) + 1e-20)))
-            store(weights, place, add_scaled(add_scaled(their_row, 1, my_move), -overlap, their_move))
-            store(shared, shared_place, their_row)

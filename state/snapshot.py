@@ -32,7 +32,7 @@ class Snapshot:
     def of(cls, counts: Counts, clusters: Clusters, skipgram: Vectors, svd: Vectors, level: int = 1) -> "Snapshot":
         parts = {
             "counts": counts.to_arrays(),
-            "clusters": {"classes": clusters.classes, "paths": archive.from_lines(clusters.paths)},
+            "clusters": clusters.to_arrays(),
             "skipgram": skipgram.to_arrays(),
             "svd": svd.to_arrays(),
         }
@@ -57,8 +57,7 @@ class Snapshot:
 
     @cached_property
     def clusters(self) -> Clusters:
-        arrays = self.part("clusters")
-        return Clusters(arrays["classes"], archive.to_lines(arrays["paths"]))
+        return Clusters.from_arrays(self.part("clusters"))
 
     @cached_property
     def skipgram(self) -> Vectors:

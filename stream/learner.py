@@ -29,10 +29,9 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 _MAX_PENDING_TOKENS = 12_000_000
-_FIRST_TOKENS, _SHARE_APART = 40_000, 0.2
-_MAX_LOG = 24  # Commits that may wait for the refresher before learners wait for it too.
+_FIRST_TOKENS, _SHARE_APART = 100_000, 2
+_MAX_BACKLOG = 96  # Past this, learners wait for the refresher.
 _PATIENCE = 45.0  # Seconds that a job with an end waits for a store that is down.
-_TOKENS_PER_THREAD = 10_000
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ class Learner:
     def _token_limit(self) -> float:
         """Young vectors that train apart for long end up in different spaces, so young models are shared often."""
         base = self._pending.base
-        may_have_company = self._model.store.shared and (len(base.learners) > 1 or base.tokens < _FIRST_TOKENS * 10)
+        may_have_company = self._model.store.shared and (len(base.learners) > 1 or base.tokens < _FIRST_TOKENS * 4)
         if base.prior or not may_have_company:
             return _MAX_PENDING_TOKENS
         return min(_MAX_PENDING_TOKENS, _FIRST_TOKENS + _SHARE_APART * base.tokens / max(1, len(base.learners)))
@@ -113,13 +112,9 @@ class Learner:
             tokens, moments = tokens.of_posts(fresh), moments[fresh]
             pending.skipped["repeat"] += len(fresh) - len(moments)
         pending.add(tokens, moments)
-        settings, threads = (
-            pending.base.settings,
-            min(self._options.threads, 1 + len(tokens.keys) // _TOKENS_PER_THREAD),
-        )
-        self._embeddings.learn(
-            tokens, threads, settings.architecture == "cbow", settings.objective == "hierarchical-softmax"
-        )
+        settings = pending.base.settings
+        is_cbow, is_hierarchical = settings.architecture == "cbow", settings.objective == "hierarchical-softmax"
+        self._embeddings.learn(tokens, self._options.threads, is_cbow, is_hierarchical)
 
     def _commit(self, source: Source) -> bool:
         """False if the stored positions had moved, so that what was read is void and must be read again."""
@@ -144,7 +139,7 @@ class Learner:
         self._pending, self._committed_at = pending.following(manifest), time.monotonic()
         if is_saved:
             source.saved(manifest.positions)
-        if len(manifest.log) > _MAX_LOG:
+        if manifest.backlog > _MAX_BACKLOG:
             log.warning("waiting for the refresher, which has fallen behind")
             self._stop.wait(self._options.commit_every)
         return is_saved

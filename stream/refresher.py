@@ -17,16 +17,16 @@ from stream import lease, metrics
 
 log = logging.getLogger(__name__)
 
-_LONG_LOG = 12  # Commits. With more waiting, a refresh starts early, so that the store stays small.
+_LONG_BACKLOG = 24  # With more waiting, a refresh starts early, so that the store stays small.
 
 
 def refresh_once(model: Model, manifest: Manifest, timed: refresh.Stopwatch) -> None:
     previous = model.snapshot_of(manifest.current) if manifest.current else None
     with timed("counts"):
-        vocabulary, vectors = refresh.compact(model, manifest)
-        skipgram = Vectors.of(vectors)
-        del vectors
-    clusters, svd = refresh.analyse(vocabulary, manifest.settings, previous, timed)
+        vocabulary = refresh.compact(model, manifest)
+        skipgram = Vectors.of(model.vectors(vocabulary.keys))
+    new_posts = manifest.posts - (manifest.current.posts if manifest.current else 0)
+    clusters, svd = refresh.analyse(vocabulary, manifest.settings, previous, new_posts, timed)
     topics = None
     if manifest.settings.lsa:
         with timed("lsa"):
@@ -99,7 +99,7 @@ class Refresher:
                     and time.time() - (current.published if current else 0) >= self._interval
                 )
                 if goal is not None or (
-                    manifest.commits and not manifest.is_fresh and (is_due or len(manifest.log) > _LONG_LOG)
+                    manifest.commits and not manifest.is_fresh and (is_due or manifest.backlog > _LONG_BACKLOG)
                 ):
                     self._refresh()
                     rested = time.monotonic()

@@ -6,6 +6,9 @@ from scipy.sparse import csr_array
 
 from state import brown
 from state.brown import exchange, tree
+from state.counts import Tally
+from state.tokenizer import tokenize
+from tests.harness import made_up_posts
 
 
 def plain_information(counts, groups):
@@ -52,7 +55,7 @@ def test_a_sweep_makes_the_moves_of_a_plain_search(seed):
             expected = max(trials, key=lambda trial: plain_information(counts, groups_of(trial)))
     tables = [csr_array(counts), csr_array(counts.T)]
     pairs = brown.class_pairs(tables[0], classes, 5)
-    exchange.sweep(*((table.indptr, table.indices, table.data) for table in tables), classes, pairs)
+    exchange.sweep(*((table.indptr, table.indices, table.data) for table in tables), np.arange(24), classes, pairs)
     assert classes.tolist() == expected.tolist()
     assert (pairs == brown.class_pairs(tables[0], classes, 5)).all()
 
@@ -71,3 +74,18 @@ def test_paths_form_a_full_binary_tree(words, size):
     assert len(set(clusters.classes)) == len(clusters.paths) == min(words, size)
     assert sum(0.5 ** len(path) for path in clusters.paths) == 1
     assert not any(b.startswith(a) or a.startswith(b) for a, b in combinations(clusters.paths, 2))
+
+
+def test_a_few_new_posts_keep_the_tree_and_place_new_words_and_many_rebuild_it():
+    tally = Tally()
+    tally.add(tokenize(made_up_posts(4000)))
+    before = tally.counts().most_frequent(1000, 5)
+    tally.add(tokenize([post.replace("soup", "stew") for post in made_up_posts(300, seed=1)]))
+    after, first = tally.counts().most_frequent(1000, 5), brown.cluster(before.near, 20)
+    followed, words = brown.follow(after, 20, before, first, 300), after.words.tolist()
+    assert followed.paths is first.paths and followed.age == pytest.approx(300 / 4301)
+    assert followed.classes[words.index("stew")] == followed.classes[words.index("soup")]
+    stored = brown.Clusters.from_arrays(followed.to_arrays())
+    assert brown.follow(after, 20, after, stored, 300).age > followed.age
+    assert brown.follow(after, 20, after, stored, 1000).age == 0
+    assert len(brown.follow(after, 12, after, stored, 0).paths) == 12

@@ -10,6 +10,7 @@ import pycrfsuite
 import pytest
 
 from state import drift, history, huffman, skipgram
+from state.census import Census
 from state.embeddings import Embeddings
 from state.features import token_features, token_vectors
 from state.huffman import HuffmanTree
@@ -62,6 +63,14 @@ def test_each_mode_learns_online_as_the_vocabulary_grows(mode):
     assert cosine(embeddings, "tomorrow", "2mrw") > 0.3 + cosine(embeddings, "tomorrow", "pizza")
 
 
+@pytest.mark.parametrize("mode", MODES[1:])
+def test_each_mode_learns_on_several_threads(mode):
+    embeddings, posts = Embeddings(3000, seed=0), made_up_posts(64_000, rare_words=2000)
+    for start in range(0, len(posts), 8000):
+        embeddings.learn(tokenize(posts[start : start + 8000]), 3, *mode)
+    assert cosine(embeddings, "tomorrow", "2mrw") > 0.3 + cosine(embeddings, "tomorrow", "pizza")
+
+
 def test_the_tree_is_huffmans_and_stays_a_full_code_as_it_grows():
     frequency, tree = np.random.default_rng(0).zipf(1.5, 300).astype(float), HuffmanTree(300)
     tree.update(frequency[:200], 1000)
@@ -85,9 +94,12 @@ def test_dot_products_track_pmi_less_log_k():
     joint = affinity[np.add.outer(np.arange(size), np.arange(size)) % size] / affinity.sum() / size
     weights, rows = np.zeros((size, 2, DIMENSIONS), np.float32), np.arange(size, dtype=np.int32)
     skipgram.initialize(weights, rows, rows.astype(np.int64))
+    census, noise = Census(size), random.permutation(np.arange(1 << 18, dtype=np.int32) % size)
+    census.enrol(rows.astype(np.int64))
+    census.words["frequency"], census.words["row"][:size] = 1, rows
     for seed, rate in enumerate(np.geomspace(0.05, 0.001, 20)):
         posts = np.array(np.divmod(random.choice(size * size, 50_000, p=joint.ravel()), size), np.int32).T.ravel()
-        plan = skipgram.plan(posts, np.arange(0, len(posts) + 1, 2), np.ones(size), 1e9, rows, seed)
+        plan = skipgram.plan(posts, np.arange(0, len(posts) + 1, 2), census.words, 1e9, noise, seed)
         skipgram.train(weights, np.full(size, rate, np.float32), *plan, False, skipgram.NO_TREE)
     inputs, outputs = weights[:, skipgram.INPUT], weights[:, skipgram.OUTPUT]
     apart = ~np.eye(size, dtype=bool)

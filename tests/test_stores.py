@@ -16,6 +16,7 @@ from state import archive
 from state.commit import Pending
 from state.embeddings import Embeddings
 from state.errors import CorruptData, StoreUnavailable, Superseded, TmrwError
+from state.keys import keys_of
 from state.manifest import KEPT_VERSIONS, Manifest
 from state.model import Model
 from state.refresh import Stopwatch
@@ -90,6 +91,26 @@ def test_old_versions_are_removed_and_a_stale_refresher_is_fenced(model, locatio
         refresh_once(model, stale, Stopwatch())
     assert stored_blobs(location) == model.manifest().blobs()
     assert stored_bigrams(location) == bigrams_of(POSTS)
+
+
+def test_learners_keep_the_log_short_with_no_refresher_and_lose_no_rows(model, location):
+    learners, keys = [Embeddings(500, seed) for seed in range(2)], keys_of(["tomorrow", "pizza"])
+    pendings = [Pending(model.manifest()) for _ in learners]
+    for turn in range(14):
+        tokens, pending = tokenize(POSTS[100 * turn : 100 * turn + 100]), pendings[turn % 2]
+        pending.advance({f"partition {turn}": (None, "1")})
+        pending.add(tokens, np.full(100, np.nan))
+        learners[turn % 2].learn(tokens)
+        pending.commit(model, learners[turn % 2])
+        pendings[turn % 2] = pending.following(model.manifest())
+        assert len(model.manifest().log) <= 2
+    restored = Embeddings(500)
+    model.catch_up(restored, None, model.manifest())
+    for vectors in (model.vectors(keys), restored.vectors(keys)):
+        np.testing.assert_allclose(vectors, learners[1].vectors(keys), atol=0.005)
+    counted = restored.checkpoint()
+    assert counted["frequency"].sum() == model.manifest().tokens
+    assert stored_blobs(location) == model.manifest().blobs()
 
 
 def test_vectors_that_are_not_finite_are_never_published(model):

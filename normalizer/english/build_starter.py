@@ -13,7 +13,6 @@ from normalizer.labels import Pairs, Post
 from normalizer.language_model import LanguageModel
 from normalizer.training import Setting
 from state import archive, refresh, skipgram
-from state.embeddings import Embeddings
 from state.manifest import Manifest
 from state.model import Model
 from state.snapshot import Snapshot
@@ -37,11 +36,9 @@ def build_label_free_ranker(models: Sequence[Model], posts: Sequence[Post]) -> N
 def build_starter(model: Model, posts: Sequence[Post], folder: Path) -> None:
     manifest, full = model.manifest(), model.snapshot()
     counts = full.counts.most_frequent(len(full.counts.keys), MIN_COUNT)
-    clusters, svd = refresh.analyse(counts, manifest.settings, full, refresh.Stopwatch())
-    embeddings = Embeddings()
-    model.catch_up(embeddings, None, manifest)
+    clusters, svd = refresh.analyse(counts, manifest.settings, full, manifest.posts, refresh.Stopwatch())
     inputs, targets = (
-        Vectors.of(embeddings.vectors(counts.keys, side), _LEVELS) for side in (skipgram.INPUT, skipgram.OUTPUT)
+        Vectors.of(model.vectors(counts.keys, side), _LEVELS) for side in (skipgram.INPUT, skipgram.OUTPUT)
     )
     snapshot = Snapshot.of(
         counts.without_pairs_below(MIN_PAIR_COUNT), clusters, inputs, Vectors.of(svd[:], _LEVELS), _COMPRESSION

@@ -10,19 +10,26 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from state import archive
+from state.archive import Arrays
 from state.brown import exchange, tree
 from state.brown.entropy import class_pairs, mutual_information
+from state.counts import Counts
+from state.table import Table, table_of
 
-__all__ = ["Clusters", "class_pairs", "cluster", "mutual_information"]
+__all__ = ["Clusters", "class_pairs", "cluster", "follow", "mutual_information"]
 
 _MAX_SWEEPS = 8
 _ENOUGH_BITS = 0.004  # A sweep that gains less is the last.
+_MAX_AGE = 0.25
+_MOVED = 0.04  # Of a word's count, beyond the growth of all counts.
 
 
 @dataclass(frozen=True)
 class Clusters:
     classes: np.ndarray  # Each word's class.
     paths: list[str]  # Each class's bit string.
+    age: float = 0.0  # The share of the posts that are newer than the tree.
 
     @cached_property
     def kinship(self) -> np.ndarray:
@@ -36,22 +43,47 @@ class Clusters:
             shared[np.ix_(classes, classes)] += 1
         return shared / shared.diagonal()[:, None]
 
+    def to_arrays(self) -> Arrays:
+        return {"classes": self.classes, "paths": archive.from_lines(self.paths), "age": np.array([self.age])}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Clusters":
+        return cls(arrays["classes"], archive.to_lines(arrays["paths"]), float(np.sum(arrays.get("age", 0))))
+
 
 def cluster(bigrams: csr_array, size: int, start: np.ndarray | None = None) -> Clusters:
     """Cluster words, given commonest first. `start` holds earlier classes, with -1 for new words."""
     size = min(size, bigrams.shape[0])
     classes = _seeded(np.full(bigrams.shape[0], -1) if start is None else start, size)
-    pairs = class_pairs(bigrams, classes, size + 1)
-    tables = (bigrams, bigrams.T.tocsr())
-    after, before = (
-        (table.indptr.astype(np.int32), table.indices.astype(np.int32, copy=False), table.data) for table in tables
-    )
+    pairs, (after, before) = class_pairs(bigrams, classes, size + 1), _neighbours(bigrams)
     for _ in range(_MAX_SWEEPS):
         earlier = mutual_information(pairs)
-        exchange.sweep(after, before, classes, pairs)
+        exchange.sweep(after, before, np.arange(len(classes)), classes, pairs)
         if mutual_information(pairs) - earlier < _ENOUGH_BITS:
             break
     return Clusters(classes, tree.bit_strings(tree.merges(pairs[:size, :size].copy()), size))
+
+
+def follow(counts: Counts, size: int, earlier_counts: Counts, earlier: Clusters, new_posts: int) -> Clusters:
+    """Carry clusters over to new counts.
+
+    While little has changed, the tree stays, so that paths keep their meaning, and only the words whose counts have
+    moved are placed again.
+    """
+    ids = earlier_counts.index.find(counts.keys)
+    start, old = (np.append(values, -1)[ids] for values in (earlier.classes, earlier_counts.frequency))
+    posts, old_posts = counts.posts + 1, earlier_counts.posts + 1
+    age = earlier.age + max(new_posts, abs(posts - old_posts)) / posts
+    if age > _MAX_AGE or size != len(earlier.paths) or len(np.unique(start[ids >= 0])) < size:
+        return cluster(counts.near, size, start)
+    classes = _seeded(start, size)
+    moved = np.flatnonzero(np.abs(counts.frequency - old * posts / old_posts) > _MOVED * counts.frequency)
+    exchange.sweep(*_neighbours(counts.near), moved, classes, class_pairs(counts.near, classes, size + 1))
+    return Clusters(classes, earlier.paths, age)
+
+
+def _neighbours(bigrams: csr_array) -> tuple[Table, Table]:
+    return table_of(bigrams), table_of(bigrams.T.tocsr())
 
 
 def _seeded(start: np.ndarray, size: int) -> np.ndarray:

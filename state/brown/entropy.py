@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from state.kernel import kernel, step
+from state.table import table_of
 
 _ROOT_HALF_BITS = int(np.float64(0.5**0.5).view(np.int64))
 _LOG_2 = float(np.log(2))
@@ -29,9 +30,7 @@ def pooling_gain(a: float, b: float) -> float:
 
 def class_pairs(bigrams: csr_array, classes: np.ndarray, size: int) -> np.ndarray:
     """Word bigram counts summed by class, as a dense (size, size) array."""
-    return _class_pairs(
-        bigrams.indptr.astype(np.int32), bigrams.indices.astype(np.int32, copy=False), bigrams.data, classes, size
-    )
+    return _class_pairs(*table_of(bigrams), classes, size)
 
 
 @kernel

@@ -8,8 +8,7 @@ import numpy as np
 
 from state.brown.entropy import pooling_gain
 from state.kernel import kernel, step
-
-Table = tuple[np.ndarray, np.ndarray, np.ndarray]  # CSR starts, columns and counts.
+from state.table import Table
 
 _SMOOTHING = 0.3
 _AFTER, _BEFORE = 0, 1
@@ -93,8 +92,8 @@ def _take_best(scores: np.ndarray) -> int:
 
 
 @kernel
-def sweep(after: Table, before: Table, classes: np.ndarray, pairs: np.ndarray) -> None:
-    """Visit each word once, updating `classes` and `pairs`. The last class holds words that must move."""
+def sweep(after: Table, before: Table, words: np.ndarray, classes: np.ndarray, pairs: np.ndarray) -> None:
+    """Visit each of `words`, updating `classes` and `pairs`. The last class holds words that must move."""
     width, waiting = len(pairs), len(pairs) - 1
     views, totals = (pairs, pairs.T.copy()), np.zeros((2, width))
     logs = np.empty((2, width, width), np.float32)  # [side, neighbour, class]
@@ -110,7 +109,7 @@ def sweep(after: Table, before: Table, classes: np.ndarray, pairs: np.ndarray) -
     places, found, amounts = np.zeros(width, np.int32), np.zeros((2, width), np.uint32), np.zeros((2, width))
     sizes, uses, cells, scores = np.zeros(2, np.int64), np.zeros(2), np.zeros(width), np.zeros(waiting, np.float32)
 
-    for word in range(len(classes)):
+    for word in words:
         home = classes[word]
         if home != waiting and members[home] == 1:
             continue

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from html import unescape
 from typing import Any
@@ -39,9 +39,12 @@ def add_record(batch: Batch, origin: int, text: str, options: ReadOptions) -> No
         return
     try:
         record = parse(text)
-        found = list(_posts(record, options))
         if isinstance(record, dict):
+            is_single = not ("data" in record or options.text_field or options.time_field)
+            found = [_post(record)] if is_single else list(_posts(record, options))
             batch.objects.add(origin)
+        else:
+            found = list(_posts(record, options))
     except (ValueError, RecursionError, AttributeError, TypeError, LookupError):  # Any shape may hold the wrong types.
         found = ["empty" if not text.strip() else "malformed"]
     for post in found or ["empty"]:
@@ -86,14 +89,14 @@ def _timed(post: Found, record: Record, options: ReadOptions) -> Found:
 
 
 def _post(record: Record) -> Found:
-    if not _TELLTALES.isdisjoint(record):
-        for telltale, read in _SHAPES:
-            if telltale in record and (post := read(record)):
-                return post
-    name = _field(record, TEXT_NAMES)
+    readers, name, time, language = _layout(tuple(record))
+    for read in readers:
+        if post := read(record):
+            return post
     if name is None:
         return "delete" if "delete" in record else "no_text" if _TWITTER_NOTICES.isdisjoint(record) else "notice"
-    return _post(record[name]) if isinstance(record[name], dict) else (record[name], *_time_and_language(record))
+    text = record[name]
+    return _post(text) if isinstance(text, dict) else (text, record.get(time), record.get(language))
 
 
 def _tweet(tweet: Record, included: dict[str, Record] | None = None) -> Found:
@@ -173,12 +176,19 @@ _SHAPES = (
     *((name, _tweet) for name in ("id_str", "full_text", "extended_tweet", "retweeted_status", "author_id")),
     *((name, _tweet) for name in ("referenced_tweets", "edit_history_tweet_ids", "note_tweet", "note_post")),
 )
-_TELLTALES = frozenset(name for name, _ in _SHAPES)
 _ABSENT = object()
 
 
 def _time_and_language(record: Record) -> tuple[object, object]:
-    return record.get(_field(record, TIME_NAMES) or ""), record.get(_field(record, LANGUAGE_NAMES) or "")
+    _, _, time, language = _layout(tuple(record))
+    return record.get(time), record.get(language)
+
+
+@lru_cache(maxsize=1024)
+def _layout(fields: tuple[str, ...]) -> tuple[list[Callable[[Record], Found]], str | None, str, str]:
+    """For a record with these fields: the readers to try, and the names of its text, time and language."""
+    text, time, language = (_choose(fields, names) for names in (TEXT_NAMES, TIME_NAMES, LANGUAGE_NAMES))
+    return [read for telltale, read in _SHAPES if telltale in fields], text, time or "", language or ""
 
 
 def _field(record: Record, names: tuple[str, ...]) -> str | None:

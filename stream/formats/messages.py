@@ -26,7 +26,7 @@ def read_messages(values: Sequence[bytes | str | None], options: ReadOptions) ->
             batch.add(origin, text)
             continue
         text = batch.records[origin] = text.removeprefix("\ufeff")
-        if options.format == "json" or json_posts.OPENS_OBJECT.match(text) or text.startswith('[{"'):
+        if text.startswith(('{"', '[{"')) or options.format == "json" or json_posts.OPENS_OBJECT.match(text):
             json_posts.add_record(batch, origin, text, options)
         elif options.format == "csv" or tables.SENTIMENT140.match(text):
             _add_row(batch, origin, text, options)
