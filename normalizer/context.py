@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from normalizer.language_model import LanguageModel, far_lift, near_lift
+from normalizer.language_model import LanguageModel, far_lifts, near_lifts
+from normalizer.word_features import leads
 from state.kernel import kernel, step
 from state.tokenizer import CASE_MASK, OPENS_SENTENCE, TITLE, UPPER, WORD
 
-FEATURES = (
-    *("left_lift", "right_lift", "left_gain", "right_gain", "far_gain", "gain", "lift", "worse_lift"),
+_POST_FEATURES = (
     *("case", "opens", "alone", "titled_beside", "left_kind", "right_kind"),
     *("words", "noise", "noise_beside", "unknown_share", "titled_share", "upper_share", "foreignness"),
 )
-ROW = np.dtype([(name, np.float32) for name in FEATURES])
+_ROW = np.dtype([(name, np.float32) for name in _POST_FEATURES])
 _NO_TOKEN = -1
 
 
@@ -36,14 +36,42 @@ class Options(NamedTuple):
     chance: np.ndarray
 
 
+def describe(model: LanguageModel, edge: int, passage: Passage, options: Options) -> dict[str, np.ndarray]:
+    """A column for each feature, with a row for each option."""
+    rows, around = np.empty(len(options.token), _ROW), np.empty((4, len(options.token)), np.int32)
+    _read_posts(edge, passage, options, rows, around)
+    (far_left, left, right, far_right), own = around, passage.ids[options.token]
+    # Each of these has four rows: the form to the left and to the right, then the token as it stands.
+    near, far = (
+        lifts(
+            model,
+            np.concatenate([before, options.last, before, own]),
+            np.concatenate([options.first, after, own, after]),
+        ).reshape(4, -1)
+        for lifts, before, after in ((near_lifts, left, right), (far_lifts, far_left, far_right))
+    )
+    gains, far_gain, lift = near[:2] - near[2:], far[0] + far[1] - far[2] - far[3], near[0] + near[1]
+    return {name: rows[name] for name in _POST_FEATURES} | {
+        "left_lift": near[0],
+        "right_lift": near[1],
+        "lift": lift,
+        "worse_lift": np.minimum(near[0], near[1]),
+        "left_gain": gains[0],
+        "right_gain": gains[1],
+        "far_gain": far_gain,
+        "gain": gains[0] + gains[1] + 0.5 * far_gain,
+        "lead": leads(options.token, np.log(options.chance + 1e-4) + lift),  # Over the token's other forms, by Bayes.
+    }
+
+
 @step
 def _neighbour(read: np.ndarray, at: int, start: int, end: int, edge: int) -> int:
     return read[at] if start <= at < end else edge if start - 1 <= at <= end else -1
 
 
 @kernel
-def describe(model: LanguageModel, edge: int, passage: Passage, options: Options, rows: np.ndarray) -> None:
-    """Fill one `ROW` for each option."""
+def _read_posts(edge: int, passage: Passage, options: Options, rows: np.ndarray, around: np.ndarray) -> None:
+    """Fill one `_ROW` for each option, and `around` with the ids of the two words on each side of it."""
     # A neighbour that is probably a variant is read as its standard form, of which the counts know more.
     as_left, as_right, noise = passage.ids.copy(), passage.ids.copy(), np.zeros(len(passage.ids), np.float32)
     for option in range(len(rows)):
@@ -65,27 +93,11 @@ def describe(model: LanguageModel, edge: int, passage: Passage, options: Options
             total_noise += noise[token]
         while option < len(rows) and options.token[option] < end:
             row, token = rows[option], options.token[option]
-            own, first, last = passage.ids[token], options.first[option], options.last[option]
-            left, far_left = (
-                _neighbour(as_left, token - 1, start, end, edge),
-                _neighbour(as_left, token - 2, start, end, edge),
-            )
-            right, far_right = (
-                _neighbour(as_right, token + 1, start, end, edge),
-                _neighbour(as_right, token + 2, start, end, edge),
-            )
-            # One word alone is a look-up, not a sentence, so its edges say nothing.
-            row.alone = end - start == 1
-            if row.alone:
-                left = right = -1
-            row.left_lift, row.right_lift = near_lift(model, left, first), near_lift(model, last, right)
-            row.lift, row.worse_lift = row.left_lift + row.right_lift, min(row.left_lift, row.right_lift)
-            row.left_gain = row.left_lift - near_lift(model, left, own)
-            row.right_gain = row.right_lift - near_lift(model, own, right)
-            row.far_gain = far_lift(model, far_left, first) - far_lift(model, far_left, own)
-            row.far_gain += far_lift(model, last, far_right) - far_lift(model, own, far_right)
-            row.gain = row.left_gain + row.right_gain + 0.5 * row.far_gain
-
+            own, row.alone = passage.ids[token], end - start == 1
+            beyond = -1 if row.alone else edge  # One word alone is a look-up, not a sentence, so it has no edges.
+            for side, step_away in enumerate((-2, -1, 1, 2)):
+                read = as_left if step_away < 0 else as_right
+                around[side, option] = _neighbour(read, token + step_away, start, end, beyond)
             row.case, row.opens = passage.cases[token] & CASE_MASK, passage.cases[token] >= OPENS_SENTENCE
             has_left, has_right = token > start, token + 1 < end
             row.titled_beside = (has_left and passage.cases[token - 1] == TITLE) + (

@@ -1,9 +1,9 @@
 """Writes chosen forms into the original text, in the original's letter case."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from normalizer.results import Alternative, Edit, Result
 from state.tokenizer import Tokens
@@ -11,7 +11,7 @@ from state.tokenizer import Tokens
 _NEARBY = 8  # Characters.
 
 
-class Choice(NamedTuple):
+class Choice(Struct, gc=False):
     """A form for the tokens `first` to `last`."""
 
     first: int
@@ -26,21 +26,21 @@ def apply_choices(texts: list[str], tokens: Tokens, choices: list[Choice], versi
     results = [Result(text, [], version) for text in texts]
     if not choices:
         return results
-    firsts, lasts = np.array([choice[:2] for choice in choices]).T
+    firsts, lasts = np.array([choice.first for choice in choices]), np.array([choice.last for choice in choices])
     posts = tokens.offsets.searchsorted(firsts, "right") - 1
     origins = tokens.characters.offsets[posts]
-    places = np.array([posts, tokens.starts[firsts] - origins, tokens.ends[lasts] - origins]).T.tolist()
-    for (_, _, form, confidence, others), (post, start, end) in zip(choices, places, strict=True):
+    places = (column.tolist() for column in (posts, tokens.starts[firsts] - origins, tokens.ends[lasts] - origins))
+    confidences = np.round([choice.confidence for choice in choices], 3).tolist()
+    for choice, confidence, post, start, end in zip(choices, confidences, *places, strict=True):
         text, edits = texts[post], results[post].edits
         if not edits or edits[-1].end <= start:
-            edits.append(Edit(start, end, text[start:end], _recased(form, text, start, end), round(confidence, 3)))
-            if others:
+            edits.append(Edit(start, end, text[start:end], _recased(choice.form, text, start, end), confidence))
+            if choice.others:
                 edits[-1].alternatives = tuple(
-                    Alternative(_recased(other, text, start, end), round(chance, 3)) for other, chance in others
+                    Alternative(_recased(form, text, start, end), round(chance, 3)) for form, chance in choice.others
                 )
-    for result in results:
-        if result.edits:
-            result.text = _edited(result.text, result.edits)
+    for post in set(posts.tolist()):
+        results[post].text = _edited(texts[post], results[post].edits)
     return results
 
 

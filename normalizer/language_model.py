@@ -6,12 +6,14 @@ import numpy as np
 
 from state.brown import class_pairs
 from state.kernel import kernel, step
+from state.simd import prefetch_item
 from state.snapshot import Snapshot
 from state.table import Table, table_of
 
 _CLASS_WEIGHT = 2.0  # Imagined pairs that pull a class's lift towards 1,
 _WORD_WEIGHT = 0.6  # and that pull a word's lift towards its class's.
 _MAX_CONTEXTS = 250  # On each side, the commonest first.
+_TOGETHER = 64
 _SHARE_STEPS, _SHARE_QUANTILE, _MIN_EXPECTED = 32, 0.3, 8
 
 
@@ -37,16 +39,52 @@ class LanguageModel(NamedTuple):
 
 
 @step
+def _row(table: Table, left: int, right: int) -> tuple[int, int]:
+    """The first cell where a pair may be, and the number of such cells."""
+    starts = table[0]
+    return np.int64(starts[left]), np.int64(min(starts[left + 1] - starts[left], right + 1))
+
+
+@step
+def _halved(table: Table, low: int, size: int, right: int) -> tuple[int, int]:
+    half = size >> 1
+    return low + half * (table[1][np.uint64(low + half)] <= right), size - half
+
+
+@step
+def _count_at(table: Table, low: int, size: int, right: int) -> int:
+    return table[2][low] if size and table[1][low] == right else 0
+
+
+@step
 def pair_count(table: Table, left: int, right: int) -> int:
-    starts, columns, counts = table
-    low, size = np.int64(starts[left]), np.int64(min(starts[left + 1] - starts[left], right + 1))
-    if size == 0:
-        return 0
+    low, size = _row(table, left, right)
     while size > 1:
-        half = size >> 1
-        low += half * (columns[np.uint64(low + half)] <= right)
-        size -= half
-    return counts[low] if columns[low] == right else 0
+        low, size = _halved(table, low, size, right)
+    return _count_at(table, low, size, right)
+
+
+@kernel
+def _pair_counts(table: Table, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
+    """Zero where a word is -1. Searches advance together, so that their waits for memory overlap."""
+    counts, lows, sizes = np.empty(len(lefts), np.float32), np.empty(_TOGETHER, np.int64), np.empty(_TOGETHER, np.int64)
+    active = np.empty(_TOGETHER + 1, np.uint32)
+    for first in range(0, len(lefts), _TOGETHER):
+        group, left = rights[first : first + _TOGETHER], 0
+        for i in range(len(group)):
+            lows[i], sizes[i] = _row(table, max(0, lefts[first + i]), group[i] if lefts[first + i] >= 0 else -1)
+            active[left] = i
+            left += sizes[i] > 1
+        while left:
+            searches, left = left, 0
+            for search in range(searches):
+                i = active[left] = active[search]
+                lows[i], sizes[i] = _halved(table, lows[i], sizes[i], group[i])
+                prefetch_item(table[1], lows[i] + (sizes[i] >> 1))
+                left += sizes[i] > 1
+        for i in range(len(group)):
+            counts[first + i] = _count_at(table, lows[i], sizes[i], group[i])
+    return counts
 
 
 @step
@@ -62,20 +100,18 @@ def near_lift(model: LanguageModel, left: int, right: int) -> float:
     return _lift(model, left, right, pair_count(model.near, left, right)) if left >= 0 and right >= 0 else 0.0
 
 
-@step
-def far_lift(model: LanguageModel, left: int, right: int) -> float:
-    """The same, with one word between."""
-    if left < 0 or right < 0:
-        return 0.0
-    return np.log((pair_count(model.far, left, right) + 1.5) / (model.shares[left] * model.shares[right] + 1.5))
-
-
 @kernel
 def near_lifts(model: LanguageModel, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
-    lifts = np.empty(len(lefts), np.float32)
+    lifts = _pair_counts(model.near, lefts, rights)
     for i in range(len(lefts)):
-        lifts[i] = near_lift(model, lefts[i], rights[i])
+        lifts[i] = _lift(model, lefts[i], rights[i], lifts[i]) if lefts[i] >= 0 and rights[i] >= 0 else 0
     return lifts
+
+
+def far_lifts(model: LanguageModel, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
+    """The same, with one word between."""
+    expected = model.shares[lefts] * model.shares[rights] * (np.minimum(lefts, rights) >= 0)
+    return np.log((_pair_counts(model.far, lefts, rights) + 1.5) / (expected + 1.5))
 
 
 @kernel

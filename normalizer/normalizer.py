@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import TypeVar, Unpack
 
 import numpy as np
@@ -28,7 +28,7 @@ from state.snapshot import Snapshot
 from state.tokenizer import Tokens, tokenize
 
 Value = TypeVar("Value")
-_BATCH_CHARACTERS = 400_000
+_BATCH_POSTS, _BATCH_CHARACTERS = 5000, 1_000_000
 
 
 class Normalizer:
@@ -117,7 +117,7 @@ class Normalizer:
     def _normalize_batch(self, texts: list[str], preferences: Preferences) -> list[Result]:
         tokens = tokenize(texts)
         reading = self._reader.read(tokens)
-        choices = {choice.first: choice for choice in self._replacements(reading, preferences)}
+        choices = self._replacements(reading, preferences)
         choices |= {choice.first: choice for choice in self._merges(tokens, reading, preferences.threshold)}
         if preferences.protected:
             keys = tokens.keys.tolist()
@@ -130,22 +130,23 @@ class Normalizer:
             choices |= {at: Choice(at, at, pinned[key], 1.0, ()) for at, key in enumerate(keys) if key in pinned}
         return apply_choices(texts, tokens, [choices[at] for at in sorted(choices)], self.version)
 
-    def _replacements(self, reading: Reading, preferences: Preferences) -> Iterator[Choice]:
+    def _replacements(self, reading: Reading, preferences: Preferences) -> dict[int, Choice]:
         confidence = self._ranker.confidence(reading.columns)
         # A token's options exclude each other, so together they cannot be more than certain.
         confidence /= np.maximum(1, np.bincount(reading.token, confidence))[reading.token]
         is_wanted = confidence >= (0 if preferences.alternatives else preferences.threshold)
         rows = np.flatnonzero(is_wanted & (reading.columns["foreignness"] <= FOREIGN))
         rows = rows[np.lexsort((-confidence[rows], reading.token[rows]))]
-        options: dict[int, list[tuple[str, float]]] = {}
-        for token, form, chance in zip(
-            reading.token[rows].tolist(), reading.forms[rows], confidence[rows].tolist(), strict=True
-        ):
-            if form not in self._never_write:
-                options.setdefault(token, []).append((form, chance))
-        for token, ((form, chance), *others) in options.items():
-            if chance >= preferences.threshold:
-                yield Choice(token, token, form, chance, others[: preferences.alternatives])
+        barred = {form for form in set(reading.forms[rows].tolist()) if form in self._never_write}
+        rows = rows[[form not in barred for form in reading.forms[rows].tolist()]]
+        tokens, firsts, sizes = np.unique(reading.token[rows], return_index=True, return_counts=True)
+        options = list(zip(reading.forms[rows].tolist(), confidence[rows].tolist(), strict=True))
+        ends = firsts + np.minimum(sizes, 1 + preferences.alternatives)
+        return {
+            token: Choice(token, token, *options[first], options[first + 1 : end])
+            for token, first, end in zip(tokens.tolist(), firsts.tolist(), ends.tolist(), strict=True)
+            if options[first][1] >= preferences.threshold
+        }
 
     def _merges(self, tokens: Tokens, reading: Reading, threshold: float) -> Iterator[Choice]:
         counts = self.snapshot.counts
@@ -159,16 +160,12 @@ class Normalizer:
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch, size = [], 0
-    for text in texts:
-        if not isinstance(text, str):
-            raise TypeError(
-                f"a post must be a str, not {type(text).__name__}: normalize_column lets missing values through"
-            )
-        batch.append(text)
-        size += len(text) + 1
-        if size >= _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    rest = iter(texts)
+    while posts := list(islice(rest, _BATCH_POSTS)):
+        for kind in set(map(type, posts)):
+            if not issubclass(kind, str):
+                raise TypeError(
+                    f"a post must be a str, not {kind.__name__}: normalize_column lets missing values through"
+                )
+        size = max(1, len(posts) * _BATCH_CHARACTERS // (1 + sum(map(len, posts))))
+        yield from (posts[start : start + size] for start in range(0, len(posts), size))

@@ -8,7 +8,6 @@ from normalizer import context, languages
 from normalizer.forest import probability
 from normalizer.language_model import LanguageModel
 from normalizer.shortlists import Shortlists
-from normalizer.word_features import leads
 from state.snapshot import Snapshot
 from state.tokenizer import EDGE, Tokens
 
@@ -38,9 +37,5 @@ class Reader:
             foreignness = np.zeros(len(tokens.offsets) - 1, np.float32)
         passage = context.Passage(tokens.offsets, tokens.kinds, tokens.cases, found.vocabulary_ids, foreignness)
         options = context.Options(found.token, found.ends[0], found.ends[1], probability(columns["log_odds"]))
-        rows = np.empty((len(found.token), len(context.FEATURES)), np.float32)
-        context.describe(self._model, self.edge, passage, options, rows.view(context.ROW).reshape(-1))
-        columns |= dict(zip(context.FEATURES, rows.T, strict=True))
-        # How a form stands against the token's other forms, by Bayes.
-        columns["lead"] = leads(found.token, np.log(options.chance + 1e-4) + columns["lift"])
+        columns |= context.describe(self._model, self.edge, passage, options)
         return Reading(passage, found.token, found.forms, columns)

@@ -21,7 +21,7 @@ def variants_by_standard(snapshot: Snapshot, lexicon: Lexicon, never_write: Neve
     ids = snapshot.counts.index.find(keys_of([lexicon.variants[row] for row in rows]))
     uses = np.append(snapshot.counts.frequency, 0)[ids]
     found: defaultdict[str, list[Variant]] = defaultdict(list)
-    column = {name: values.tolist() for name, values in lexicon.columns.items()}
+    column = lexicon.columns
     for count, row in sorted(zip(uses.tolist(), rows.tolist(), strict=True), key=lambda pair: -pair[0]):
         if lexicon.forms[row] not in never_write:
             variant = Variant(
@@ -29,10 +29,10 @@ def variants_by_standard(snapshot: Snapshot, lexicon: Lexicon, never_write: Neve
                 standard=lexicon.forms[row],
                 confidence=round(float(confidence[row]), 3),
                 count=count,
-                labelled=column["labelled"][row] + column["listed_as"][row] > 0,
-                skipgram=round(column["skipgram"][row], 2),
-                svd=round(column["svd"][row], 2),
-                same_cluster=column["brown"][row] == 1,
+                labelled=bool(column["labelled"][row] + column["listed_as"][row]),
+                skipgram=round(float(column["skipgram"][row]), 2),
+                svd=round(float(column["svd"][row]), 2),
+                same_cluster=bool(column["brown"][row] == 1),
                 edit_distance=int(column["distance"][row]),
             )
             found[variant.standard].append(variant)

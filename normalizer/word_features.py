@@ -104,12 +104,13 @@ class Describer:
         dictionary = self.dictionary
         popularity = dictionary.popularity
         rarer = np.where(popularity[first] < popularity[last], first, last)
-        lift = near_lifts(dictionary.model, dictionary.in_vocabulary(first), dictionary.in_vocabulary(last))
+        heads = dictionary.in_vocabulary(np.where(is_phrase, first, -1))
+        lift = near_lifts(dictionary.model, heads, dictionary.in_vocabulary(last))
         together = popularity[first] + popularity[last] - 9 + lift / np.log(10)
         columns = {f"candidate_{name}": dictionary.facts[name][rarer] for name in _CANDIDATE_FACTS}
         return columns | {
             "popularity": np.where(is_phrase, together, popularity[first]),
-            "phrase_lift": lift * is_phrase,
+            "phrase_lift": lift,
         }
 
     def _labels(

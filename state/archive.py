@@ -1,6 +1,7 @@
 """Named arrays as bytes: safetensors inside one checksummed zstd frame. Nothing in it can run as code."""
 
-from collections.abc import Iterable, Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 import safetensors.numpy
@@ -12,6 +13,7 @@ from state.kernel import kernel
 
 Arrays = dict[str, np.ndarray]
 UNCOMPRESSED = -20  # A level for floats, which would shrink by a twelfth at twice the cost.
+_PIECE = 1 << 20
 
 
 def pack(arrays: Mapping[str, np.ndarray], level: int = 1) -> bytes:
@@ -21,14 +23,26 @@ def pack(arrays: Mapping[str, np.ndarray], level: int = 1) -> bytes:
 
 def unpack(blob: bytes) -> Arrays:
     try:
-        # Streaming, because a damaged header could otherwise ask for any amount of memory.
-        decompressor = zstandard.ZstdDecompressor().decompressobj()
-        plain = decompressor.decompress(blob)
-        if not decompressor.eof:
-            raise CorruptData("it is cut short")
-        return safetensors.numpy.load(plain)
-    except (zstandard.ZstdError, safetensors.SafetensorError) as error:
+        return safetensors.numpy.load(b"".join(_pieces(blob)))
+    except safetensors.SafetensorError as error:
         raise CorruptData(str(error)) from error
+
+
+def verify(blob: bytes) -> None:
+    """Check the checksum, in little memory."""
+    deque(_pieces(blob), maxlen=0)
+
+
+def _pieces(blob: bytes) -> Iterator[bytes]:
+    # Streaming, because a damaged header could otherwise ask for any amount of memory.
+    decompressor, whole = zstandard.ZstdDecompressor().decompressobj(), memoryview(blob)
+    try:
+        for start in range(0, len(blob), _PIECE):
+            yield decompressor.decompress(whole[start : start + _PIECE])
+    except zstandard.ZstdError as error:
+        raise CorruptData(str(error)) from error
+    if not decompressor.eof:
+        raise CorruptData("it is cut short")
 
 
 def nest(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
@@ -55,15 +69,21 @@ def from_table(table: csr_array) -> Arrays:
 
 
 def to_table(arrays: Arrays) -> csr_array:
-    starts = np.append(0, _from_varints(arrays["lengths"]).cumsum())
-    gaps, counts = _from_varints(arrays["gaps"]), _from_varints(arrays["counts"])
+    starts = np.append(0, _read_varints(arrays["lengths"], np.int64).cumsum())
+    columns, counts = _read_varints(arrays["gaps"], np.int32), _read_varints(arrays["counts"], np.int64)
     size = len(starts) - 1
-    if not starts[-1] == len(gaps) == len(counts):
+    if not starts[-1] == len(columns) == len(counts) or (np.diff(starts) < 0).any():
         raise CorruptData("a table's rows and cells disagree")
-    columns = _columns(starts, gaps)
+    _add_up_gaps(starts, columns)
     if len(columns) and not 0 <= columns.min() <= columns.max() < size:
         raise CorruptData("a table's cell lies outside it")
     return csr_array((counts, columns, starts.astype(np.int32)), shape=(size, size))
+
+
+def _read_varints(encoded: np.ndarray, kind: type) -> np.ndarray:
+    values = np.empty(np.count_nonzero(encoded < 128) + 1, kind)
+    _from_varints(encoded, values)
+    return values[:-1]
 
 
 @kernel
@@ -78,14 +98,12 @@ def _column_gaps(starts: np.ndarray, columns: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _columns(starts: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    columns = np.empty(len(gaps), np.int32)
+def _add_up_gaps(starts: np.ndarray, columns: np.ndarray) -> None:
     for row in range(len(starts) - 1):
         column = 0
         for cell in range(starts[row], starts[row + 1]):
-            column += gaps[cell]
-            columns[cell] = column
-    return columns
+            column += columns[np.uint64(cell)]
+            columns[np.uint64(cell)] = column
 
 
 @kernel
@@ -103,13 +121,11 @@ def _to_varints(values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _from_varints(encoded: np.ndarray) -> np.ndarray:
-    values = np.empty(len(encoded), np.int64)
+def _from_varints(encoded: np.ndarray, values: np.ndarray) -> None:
     count = value = shift = 0
     for byte in encoded:
         value |= (byte & 127) << min(shift, 56)
-        values[count] = value
+        values[np.uint64(count)] = value
         is_last = byte < 128
         count += is_last
         value, shift = (0, 0) if is_last else (value, shift + 7)
-    return values[:count]

@@ -1,7 +1,8 @@
 """A snapshot: everything that one refresh learned about words, in parts that are decoded when first used."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,6 +15,8 @@ from state.errors import CorruptData, TmrwError
 from state.keys import keys_of
 from state.manifest import Version, Weighting
 from state.vectors import Vectors
+
+Result = TypeVar("Result")
 
 DENSE = ("skipgram", "svd", "lsa")
 SIMILARITIES = (*DENSE, "ppmi", "brown")
@@ -41,15 +44,18 @@ class Snapshot:
         return snapshot
 
     def part(self, name: str) -> Arrays:
-        try:
-            return archive.unpack(self.parts[name])
-        except (CorruptData, KeyError) as error:
-            raise CorruptData(f"the model's {name} part is damaged ({error}): run tmrw rollback") from error
+        return self._read(name, archive.unpack)
 
     def verify(self) -> None:
         """Check every part's checksum now, rather than when a query first needs the part."""
         for name in self.parts:
-            self.part(name)
+            self._read(name, archive.verify)
+
+    def _read(self, name: str, read: Callable[[bytes], Result]) -> Result:
+        try:
+            return read(self.parts[name])
+        except (CorruptData, KeyError) as error:
+            raise CorruptData(f"the model's {name} part is damaged ({error}): run tmrw rollback") from error
 
     @cached_property
     def counts(self) -> Counts:
@@ -76,6 +82,10 @@ class Snapshot:
     @cached_property
     def ppmi(self) -> csr_array:
         return ppmi.ppmi(self.counts, self.version.settings.weighting if self.version else Weighting())
+
+    @cached_property
+    def _ppmi_by_context(self) -> csr_array:
+        return self.ppmi.T.tocsr()
 
     @cached_property
     def _ppmi_inverse_norms(self) -> np.ndarray:
@@ -127,8 +137,8 @@ class Snapshot:
     def similarities(self, word_id: int, by: str) -> np.ndarray:
         """Of every word with this one."""
         if by == "ppmi":
-            scales = self._ppmi_inverse_norms
-            return self.ppmi @ self.ppmi[[word_id]].toarray()[0] * scales * scales[word_id]
+            scales, row = self._ppmi_inverse_norms, self.ppmi[[word_id]]
+            return row.data @ self._ppmi_by_context[row.indices] * scales * scales[word_id]
         if by == "brown":
             return self.clusters.kinship[self.clusters.classes[word_id], self.clusters.classes]
         return self.vectors(by).cosines(word_id)
