@@ -1,6 +1,6 @@
 """How well a word suits its neighbours: the stream's pair counts, smoothed by its Brown classes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class LanguageModel(NamedTuple):
 
 
 @step
-def _row(table: Table, left: int, right: int) -> tuple[int, int]:
+def _row(table: Table, left: int, right: int) -> tuple[Any, Any]:
     """The first cell where a pair may be, and the number of such cells."""
     starts = table[0]
     return np.int64(starts[left]), np.int64(min(starts[left + 1] - starts[left], right + 1))

@@ -143,7 +143,7 @@ class Normalizer:
         options = list(zip(reading.forms[rows].tolist(), confidence[rows].tolist(), strict=True))
         ends = firsts + np.minimum(sizes, 1 + preferences.alternatives)
         return {
-            token: Choice(token, token, *options[first], options[first + 1 : end])
+            token: Choice(token, token, options[first][0], options[first][1], options[first + 1 : end])
             for token, first, end in zip(tokens.tolist(), firsts.tolist(), ends.tolist(), strict=True)
             if options[first][1] >= preferences.threshold
         }

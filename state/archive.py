@@ -81,7 +81,7 @@ def to_table(arrays: Arrays) -> csr_array:
 
 
 def _read_varints(encoded: np.ndarray, kind: type) -> np.ndarray:
-    values = np.empty(np.count_nonzero(encoded < 128) + 1, kind)
+    values: np.ndarray = np.empty(np.count_nonzero(encoded < 128) + 1, kind)
     _from_varints(encoded, values)
     return values[:-1]
 

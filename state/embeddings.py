@@ -63,7 +63,7 @@ class Embeddings:
     @property
     def is_checkpoint_due(self) -> bool:
         """Whether one checkpoint had better replace the log than these changes lengthen it."""
-        return self._logged_rows + np.count_nonzero(self._changed) > _LOG_SHARE * len(self._census.ids)
+        return self._logged_rows + int(self._changed.sum()) > _LOG_SHARE * len(self._census.ids)
 
     def changes(self) -> Arrays:
         """The words read and the rows trained since `mark_shared`."""
@@ -97,13 +97,15 @@ class Embeddings:
         rows, frequency, mine = (np.ascontiguousarray(words[name]) for name in ("row", "frequency", "unshared"))
         # A checkpoint's counts may have faded more than these, and then the others' uses can only be guessed.
         theirs = np.where(frequency < before[held], mine, frequency - before[held]).astype(np.float32)
-        efforts = [merging.efforts(uses, frequency, census.tokens) for uses in (mine, theirs)]
+        my_efforts, their_efforts = (merging.efforts(uses, frequency, census.tokens) for uses in (mine, theirs))
         sample = skipgram.noise_table(frequency, _SAMPLE_BITS)
         curvature = Curvature.of(changes["weights"][held[sample]].astype(np.float32))
         for start in range(0, len(held), _CHUNK):
             chunk = slice(start, start + _CHUNK)
             block, own = changes["weights"][held[chunk]].astype(np.float32), rows[chunk]
-            merging.merge(self.weights, own, self._shared[own], block, *(part[chunk] for part in efforts), curvature)
+            merging.merge(
+                self.weights, own, self._shared[own], block, my_efforts[chunk], their_efforts[chunk], curvature
+            )
             copy_rows(block, np.arange(len(own), dtype=np.int32), self._shared, own)
 
     def _export(self, frequency: np.ndarray, rows: np.ndarray) -> Arrays:

@@ -55,7 +55,7 @@ def learning_rate(frequency: float) -> float:
 
 
 @step
-def keep_chance(frequency: float, total: float) -> float:
+def keep_chance(frequency: float, total: float) -> Any:
     """That a use survives subsampling."""
     rarity = np.float32(SUBSAMPLING * total + 1e-9) / np.float32(frequency + 1e-9)
     return min(np.float32(1), np.sqrt(rarity) + rarity)
