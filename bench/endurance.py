@@ -4,7 +4,6 @@ import hashlib
 import re
 import subprocess
 import tempfile
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -13,13 +12,11 @@ from pathlib import Path
 import click
 import redis
 
+from bench.product import command, peak_gigabytes, read_corpus
 from bench.report import heading, row
-from bench.speed import command
 from deploy import servers
 from state import quality
 from state.model import Model
-from stream.formats.options import ReadOptions
-from stream.sources import open_sources
 
 _PASSES = 10
 
@@ -67,12 +64,7 @@ def learners(corpus: Sequence[str], men: Path, url: str, scratch: Path, stack: E
 
 def unending(corpus: Sequence[str], url: str) -> None:
     """Each pass renames every word of nine letters or more, so new words keep arriving and old ones die."""
-    text = "\n".join(
-        post
-        for source in open_sources(corpus, ReadOptions())
-        for batch in source.batches(threading.Event())
-        for post in batch.texts
-    )
+    text = "\n".join(read_corpus(corpus))
     pieces, client, model = re.sub(r"[A-Za-z]{9,}", "\\g<0>\0", text).encode() + b"\n", redis.from_url(url), Model(url)
     client.flushall()
     learner = subprocess.Popen(
@@ -85,7 +77,7 @@ def unending(corpus: Sequence[str], url: str) -> None:
         started, tag = time.monotonic(), f"q{chr(ord('a') + number)}"
         learner.stdin.write(pieces.replace(b"\0", tag.encode()))
         rate = (text.count("\n") + 1) / (time.monotonic() - started)
-        peak = int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{learner.pid}/status").read_text())[0]) * 1024 / 1e9
+        peak = peak_gigabytes(learner.pid)
         words = getattr(model.manifest().current, "vocabulary", 0)
         row(number + 1, f"{rate:,.0f}", f"{peak:.2f}", f"{client.info()['used_memory'] / 1e9:.2f}", f"{words:,}")
     learner.stdin.close()

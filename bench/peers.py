@@ -2,13 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 from nltk.tokenize import TweetTokenizer
-from symspellpy import SymSpell, Verbosity
 
 from state import quality
 
@@ -49,21 +47,3 @@ def glue(batches: Iterable[list[str]]) -> int:
         model.train(sentences, total_examples=len(sentences), epochs=1)
         posts += len(batch)
     return posts
-
-
-class WordByWord:
-    """symspellpy at distance 2."""
-
-    def __init__(self) -> None:
-        self._speller = SymSpell(max_dictionary_edit_distance=2)
-        self._speller.load_dictionary(str(files("symspellpy") / "frequency_dictionary_en_82_765.txt"), 0, 1)
-
-    def correct(self, word: str) -> str:
-        return (
-            self._speller.lookup(word.lower(), Verbosity.TOP, 2, include_unknown=True)[0].term
-            if word.isalnum()
-            else word
-        )
-
-    def normalize(self, posts: Iterable[str]) -> list[str]:
-        return [" ".join(map(self.correct, post.split())) for post in posts]

@@ -5,18 +5,16 @@ import re
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
+from bench.product import read_corpus
 from bench.report import heading, row
 from normalizer import Normalizer, english
 from state.counts import OPENING, TITLED
 from state.model import Model
-from stream.formats.options import ReadOptions
-from stream.sources import open_sources
 
 _USES, _WORDS, _NAMES = 150, 50, 25
 
@@ -51,12 +49,7 @@ def main(corpus: Sequence[str], seed: int) -> None:
         "New names": {name: invent(chance).title() for name in names},
     }
     inventions = {word: spelling for group in groups.values() for word, spelling in group.items()}
-    posts = [
-        text
-        for source in open_sources(corpus, ReadOptions())
-        for batch in source.batches(threading.Event())
-        for text in batch.texts
-    ]
+    posts = read_corpus(corpus)
     places: dict[str, list[int]] = {word: [] for word in inventions}
     for number, post in enumerate(posts):
         for word in places.keys() & post.split():
