@@ -39,6 +39,7 @@ def tmrw() -> None:
 
 def main() -> NoReturn:
     gc.set_threshold(50_000)  # Batches make many short-lived objects, and next to no cycles.
+    sys.setswitchinterval(0.0005)  # How long a refresh or a load may keep requests and posts waiting.
     try:
         status = tmrw.main(prog_name="tmrw", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:

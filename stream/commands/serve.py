@@ -4,7 +4,6 @@ import gc
 import logging
 import multiprocessing
 import os
-import sys
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -99,8 +98,6 @@ def _serve(
     from stream.sources import SYNTHETIC
 
     stop, discoveries = stop_on_signal(), Discoveries()
-    # A busy thread may keep the interpreter this long from the one that answers requests.
-    sys.setswitchinterval(0.0005)
     with ExitStack() as stack:
         listener = stack.enter_context(bind(listening["host"], listening["port"], PORT, listening["token"]))
         if sources and not location:

@@ -1,5 +1,6 @@
 """The routes of `tmrw serve`."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -47,6 +48,7 @@ class Api:
     def __init__(self, follower: Follower, discoveries: Discoveries, is_synthetic: bool = False) -> None:
         self._follower, self._discoveries, self._is_synthetic = follower, discoveries, is_synthetic
         self._batcher = Batcher()
+        self._epochs = lru_cache(1)(lambda version: history.epochs(follower.model))
 
     def routes(self) -> list[BaseRoute]:
         return [
@@ -122,8 +124,9 @@ class Api:
         return json_response(_neighbours(normalizer.snapshot.analogy(a, b, c, _similarity(request), _limit(request))))
 
     def drift(self, request: Request) -> Response:
-        (word,) = _known_words(self._normalizer(), request, "word")
-        return json_response(trajectory(word, history.epochs(self._follower.model)))
+        normalizer = self._normalizer()
+        (word,) = _known_words(normalizer, request, "word")
+        return json_response(trajectory(word, self._epochs(normalizer.version)))
 
     def map(self, request: Request) -> Response:
         normalizer = self._normalizer()
