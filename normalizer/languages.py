@@ -25,7 +25,8 @@ def foreignness(tokens: Tokens, is_known_variant: np.ndarray) -> np.ndarray:
 @cache
 def _frequencies() -> tuple[np.ndarray, np.ndarray]:
     words = english.word_list()
-    return KeyIndex(words.keys).table, np.ascontiguousarray(np.maximum(words.zipf, _UNLISTED_ZIPF))
+    telling = words.zipf.max(axis=1) > _UNLISTED_ZIPF
+    return KeyIndex(words.keys[telling]).table, np.ascontiguousarray(np.maximum(words.zipf[telling], _UNLISTED_ZIPF))
 
 
 @kernel

@@ -64,13 +64,13 @@ def to_lines(array: np.ndarray) -> list[str]:
 def from_table(table: csr_array) -> Arrays:
     """A square table of counts with sorted rows, as varints: row lengths, gaps between columns, and counts."""
     gaps = _column_gaps(table.indptr.astype(np.int64), table.indices.astype(np.int32, copy=False))
-    lengths = np.diff(table.indptr).astype(np.int64)
-    return {"lengths": _to_varints(lengths), "gaps": _to_varints(gaps), "counts": _to_varints(table.data)}
+    lengths, counts = np.diff(table.indptr).astype(np.int64), table.data.astype(np.int64, copy=False)
+    return {"lengths": _to_varints(lengths), "gaps": _to_varints(gaps), "counts": _to_varints(counts)}
 
 
-def to_table(arrays: Arrays) -> csr_array:
+def to_table(arrays: Arrays, kind: type = np.int64) -> csr_array:
     starts = np.append(0, _read_varints(arrays["lengths"], np.int64).cumsum())
-    columns, counts = _read_varints(arrays["gaps"], np.int32), _read_varints(arrays["counts"], np.int64)
+    columns, counts = _read_varints(arrays["gaps"], np.int32), _read_varints(arrays["counts"], kind)
     size = len(starts) - 1
     if not starts[-1] == len(columns) == len(counts) or (np.diff(starts) < 0).any():
         raise CorruptData("a table's rows and cells disagree")

@@ -12,6 +12,7 @@ from state.archive import Arrays
 from state.kernel import kernel
 from state.keys import KeyIndex, keys_of
 from state.simd import prefetch_item
+from state.table import narrowest
 from state.tokenizer import CASE_MASK, EDGE, OPENS_SENTENCE, TITLE, UPPER, Tokens
 
 # Columns of `Counts.usage`. TITLED counts only the uses that do not open a sentence.
@@ -22,7 +23,7 @@ TOTAL, OPENING, TITLED, SHOUTED = range(4)
 class Counts:
     """`near[a, b]` counts b directly after a, and `far[a, b]` with one word between.
 
-    Their transposes are positions -1 and -2. Rows are sorted, and cells are int64.
+    Their transposes are positions -1 and -2. Rows are sorted.
     """
 
     keys: np.ndarray
@@ -90,9 +91,10 @@ class Counts:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Counts":
-        words = archive.to_lines(arrays["words"])
-        near, far = (archive.to_table(archive.section(name, arrays)) for name in ("near", "far"))
+    def from_arrays(cls, arrays: Arrays, is_final: bool = False) -> "Counts":
+        """Counts that nothing will be added to take less room."""
+        words, kind = archive.to_lines(arrays["words"]), narrowest(arrays["usage"]) if is_final else np.int64
+        near, far = (archive.to_table(archive.section(name, arrays), kind) for name in ("near", "far"))
         return cls(keys_of(words), np.array(words, object), arrays["usage"], near, far)
 
 

@@ -14,7 +14,7 @@ from state.simd import DIMENSIONS, add_scaled, dot, load, store, zero
 from state.skipgram import INPUT, NEGATIVES, NOISE_POWER, WINDOW, keep_chance, learning_rate
 
 _AXES = 8  # The steepest directions. The others are alike, and are taken together.
-_POWER_STEPS = 5
+_POWER_STEPS = 8
 _STIFFNESS = 1.5
 _ROUNDING = 1e-6  # A squared move below this share of a row's squared length comes from storing it.
 
@@ -26,16 +26,34 @@ class Curvature(NamedTuple):
     @classmethod
     def of(cls, sample: np.ndarray) -> "Curvature":
         """From rows of weights, drawn as negatives are."""
-        axes, values = np.empty((2, _AXES, DIMENSIONS), np.float32), np.empty((2, _AXES + 1), np.float32)
-        for side in range(2):
-            # Hierarchical softmax has no output rows. Its nodes span what the inputs do.
-            met = sample[:, 1 - side] if sample[:, 1 - side].any() else sample[:, side]
-            covariance, basis = met.T @ met / len(met), np.eye(DIMENSIONS, _AXES, dtype=np.float32)
-            for _ in range(_POWER_STEPS):
-                basis = np.linalg.qr(covariance @ basis)[0]
-            axes[side], values[side, :_AXES] = basis.T, (basis * (covariance @ basis)).sum(axis=0)
-            values[side, _AXES] = (covariance.trace() - values[side, :_AXES].sum()) / (DIMENSIONS - _AXES)
-        return cls(axes, np.maximum(values, np.float32(0)))
+        # Hierarchical softmax has no output rows. Its nodes span what the inputs do.
+        met = (sample[:, 1 - side] if sample[:, 1 - side].any() else sample[:, side] for side in range(2))
+        axes, values = zip(*(_principal_axes(np.ascontiguousarray(rows)) for rows in met), strict=True)
+        return cls(np.array(axes), np.array(values))
+
+
+@kernel
+def _principal_axes(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By subspace iteration. BLAS would leave its threads spinning on the cores that training needs."""
+    axes, values = np.zeros((_AXES, DIMENSIONS), np.float32), np.zeros(_AXES + 1, np.float32)
+    for k in range(_AXES):
+        axes[k, k] = 1
+    for _ in range(_POWER_STEPS):
+        for k in range(_AXES):
+            product = zero()
+            for row in range(len(rows)):
+                product = add_scaled(product, dot(load(rows, row), load(axes, k)) / len(rows), load(rows, row))
+            for earlier in range(2 * k):  # Twice over, because rounding leaves a little of each.
+                product = add_scaled(product, -dot(product, load(axes, earlier % k)), load(axes, earlier % k))
+            values[k] = np.sqrt(dot(product, product))
+            store(axes, k, add_scaled(zero(), 1 / (values[k] + 1e-12), product))
+    rest = 0.0
+    for row in range(len(rows)):
+        rest += dot(load(rows, row), load(rows, row)) / len(rows)
+    for k in range(_AXES):
+        rest -= values[k]
+    values[_AXES] = max(0.0, rest) / (DIMENSIONS - _AXES)
+    return axes, values
 
 
 @kernel

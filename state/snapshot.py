@@ -59,7 +59,7 @@ class Snapshot:
 
     @cached_property
     def counts(self) -> Counts:
-        return Counts.from_arrays(self.part("counts"))
+        return Counts.from_arrays(self.part("counts"), is_final=True)
 
     @cached_property
     def clusters(self) -> Clusters:

@@ -56,6 +56,7 @@ class Follower:
         snapshot.verify()
         normalizer = self._build(snapshot)
         normalizer.warm_up()
+        del snapshot.parts["counts"]  # It is decoded by now, and will never be written again.
         if self._on_swap:
             self._on_swap(normalizer)
         self.normalizer, self.problem, self._damaged = normalizer, None, None

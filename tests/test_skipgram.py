@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from state import merging, skipgram
 from state.census import Census
@@ -79,6 +80,17 @@ def test_merging_matches_its_formula_in_the_curvature_s_own_basis():
     expected[0], expected[1] = theirs[0], mine[1]  # A row that only one copy moved is that copy's.
     merging.merge(mine, np.arange(50, dtype=np.int32), base, theirs, *efforts, merging.Curvature(axes, values))
     np.testing.assert_allclose(mine, expected, atol=1e-4)
+
+
+def test_the_curvature_is_the_other_side_s_covariance():
+    random, spread = np.random.default_rng(0), np.append(3.0 ** -np.arange(8), np.full(DIMENSIONS - 8, 1e-4))
+    basis = np.linalg.qr(random.normal(size=(DIMENSIONS, DIMENSIONS)))[0]
+    sample = (random.normal(size=(512, 2, DIMENSIONS)) * np.sqrt(spread) * [[1], [2]] @ basis).astype(np.float32)
+    for side, (axes, values) in enumerate(zip(*merging.Curvature.of(sample), strict=True)):
+        exact, vectors = np.linalg.eigh(np.cov(sample[:, 1 - side].T, bias=True))
+        np.testing.assert_allclose(values[:5], exact[::-1][:5], rtol=0.03)
+        assert values[8] == pytest.approx(exact[:-8].mean(), rel=0.05) and abs(axes[0] @ vectors[:, -1]) > 0.99
+        np.testing.assert_allclose(axes @ axes.T, np.eye(8), atol=1e-4)
 
 
 def test_copies_that_train_apart_and_merge_learn_what_one_would():

@@ -69,7 +69,8 @@ def load_server(bench: Workbench) -> None:
         load("HTTP, single unseen posts, flat out", 32, 0)
         load("HTTP, paced", 20, 9)
         with on_cores(CORES[-1:]):
-            learner = subprocess.Popen(command("learn", bench.write("unseen.txt", bench.unseen), "--model", model))
+            learn = command("learn", bench.write("unseen.txt", bench.unseen), "--model", model)
+            learner = subprocess.Popen(["nice", *learn])  # It shares wrk's core, and wrk's waits would count.
         load("The same, through a refresh and the swap", 20, 9, seconds=20)
         current = Model(model).manifest().current
         assert learner.wait() == 0 and current and current.published < time.time() - 2, "the load missed the swap"
