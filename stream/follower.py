@@ -10,7 +10,7 @@ from state.errors import TmrwError
 from state.manifest import Manifest, Version
 from state.model import Model
 from state.snapshot import Snapshot
-from stream import metrics
+from stream import memory, metrics
 
 log = logging.getLogger(__name__)
 
@@ -56,10 +56,10 @@ class Follower:
         snapshot.verify()
         normalizer = self._build(snapshot)
         normalizer.warm_up()
-        del snapshot.parts["counts"]  # It is decoded by now, and will never be written again.
         if self._on_swap:
             self._on_swap(normalizer)
         self.normalizer, self.problem, self._damaged = normalizer, None, None
+        memory.release_freed()
         log.info("serving version %d", normalizer.version)
 
     def _follow(self) -> None:

@@ -13,7 +13,7 @@ from state.manifest import Manifest
 from state.model import Model
 from state.snapshot import Snapshot
 from state.vectors import Vectors
-from stream import lease, metrics
+from stream import lease, memory, metrics
 
 log = logging.getLogger(__name__)
 
@@ -102,6 +102,7 @@ class Refresher:
                     manifest.commits and not manifest.is_fresh and (is_due or manifest.backlog > _LONG_BACKLOG)
                 ):
                     self._refresh()
+                    memory.release_freed()
                     rested = time.monotonic()
             except Exception as error:
                 metrics.REFRESH_FAILURES.inc()
