@@ -72,14 +72,21 @@ def unending(corpus: Sequence[str], url: str) -> None:
         stdin=subprocess.PIPE,
     )
     assert learner.stdin
-    heading("Pass", "Posts a second", "Learner's peak, GB", "Redis, GB", "Vocabulary")
+    heading("Pass", "Posts a second", "Learner's peak, GB", "Redis, GB", "Version", "Vocabulary")
     for number in range(_PASSES):
         started, tag = time.monotonic(), f"q{chr(ord('a') + number)}"
         learner.stdin.write(pieces.replace(b"\0", tag.encode()))
         rate = (text.count("\n") + 1) / (time.monotonic() - started)
         peak = peak_gigabytes(learner.pid)
-        words = getattr(model.manifest().current, "vocabulary", 0)
-        row(number + 1, f"{rate:,.0f}", f"{peak:.2f}", f"{client.info()['used_memory'] / 1e9:.2f}", f"{words:,}")
+        version, words = (getattr(model.manifest().current, name, 0) for name in ("number", "vocabulary"))
+        row(
+            number + 1,
+            f"{rate:,.0f}",
+            f"{peak:.2f}",
+            f"{client.info()['used_memory'] / 1e9:.2f}",
+            version,
+            f"{words:,}",
+        )
     learner.stdin.close()
     learner.wait()
     snapshot = model.snapshot()

@@ -9,6 +9,7 @@ import numpy as np
 
 from state import brown, counts, ppmi, svd
 from state.counts import Counts
+from state.errors import MissingBlob
 from state.manifest import Manifest, Settings, Slice
 from state.model import Model
 from state.snapshot import MAX_VOCABULARY, MIN_COUNT, Snapshot
@@ -52,8 +53,14 @@ def _buckets(model: Model, manifest: Manifest) -> Iterator[Counts]:
     word_limit = _fair_share(
         [sum(part.words for part in parts) for parts in buckets.values()], max_cells // _CELLS_PER_WORD
     )
-    for parts in buckets.values():
-        joined = counts.total(model.read_counts(part.blob) for part in parts)
+    for start, parts in sorted(buckets.items()):
+        try:
+            joined = counts.total(model.read_counts(part.blob) for part in parts)
+        except MissingBlob:
+            # In a fast stream the oldest bucket always expires meanwhile, so starting again would never end.
+            if start <= model.manifest().horizon() < max(buckets):
+                continue
+            raise
         bucket = _pruned(joined, word_limit, cell_limit)
         if len(parts) > 1 or bucket is not joined:
             _replace(model, parts, bucket)

@@ -21,6 +21,7 @@ from state.manifest import KEPT_VERSIONS, Manifest
 from state.model import Model
 from state.refresh import Stopwatch
 from state.tokenizer import tokenize
+from state.window import Window
 from stream import lifecycle
 from stream.refresher import refresh_once
 from tests.harness import bigrams_of, made_up_posts, stored_bigrams, tmrw
@@ -91,6 +92,17 @@ def test_old_versions_are_removed_and_a_stale_refresher_is_fenced(model, locatio
         refresh_once(model, stale, Stopwatch())
     assert stored_blobs(location) == model.manifest().blobs()
     assert stored_bigrams(location) == bigrams_of(POSTS)
+
+
+def test_a_refresh_ends_although_buckets_expire_under_it(model, location):
+    lifecycle.prepare(model, from_scratch=True, window=Window(1000, "posts"))
+    read(model, 0, 1000)()
+    begun = model.manifest()
+    read(model, 1000, 1300)()
+    refresh_once(model, begun, Stopwatch())
+    counts = model.snapshot().counts
+    see, you = (counts.words.tolist().index(word) for word in ("see", "you"))
+    assert counts.posts == 700 and counts.near[see, you] == bigrams_of(POSTS[300:1000])["see", "you"]
 
 
 def test_learners_keep_the_log_short_with_no_refresher_and_lose_no_rows(model, location):
