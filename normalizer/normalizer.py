@@ -141,7 +141,7 @@ class Normalizer:
         rows = rows[[form not in barred for form in reading.forms[rows].tolist()]]
         tokens, firsts, sizes = np.unique(reading.token[rows], return_index=True, return_counts=True)
         options = list(zip(reading.forms[rows].tolist(), confidence[rows].tolist(), strict=True))
-        ends = firsts + np.minimum(sizes, 1 + preferences.alternatives)
+        ends = firsts + np.minimum(sizes, 1 + min(preferences.alternatives, lexicon.SHORTLIST))
         return {
             token: Choice(token, token, options[first][0], options[first][1], options[first + 1 : end])
             for token, first, end in zip(tokens.tolist(), firsts.tolist(), ends.tolist(), strict=True)

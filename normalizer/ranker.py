@@ -52,6 +52,7 @@ class Ranker:
         return Describer(Dictionary(snapshot, model, self.labelled, self.listed, self.is_english), self.costs)
 
     def confidence(self, columns: Columns) -> np.ndarray:
+        # A stored ranker has a slope for each term that there was when it was fitted.
         log_odds = self.slopes @ linear_terms(columns)[: len(self.slopes)] + self.context_forest.log_odds(columns)
         # Someone who sends one unknown word alone suspects it, so its odds start even, and not as low as in a post.
         is_lookup = (

@@ -16,7 +16,7 @@ from state.merging import Curvature
 from state.simd import DIMENSIONS, aligned_zeros, copy_rows
 
 MAX_THREADS = 64
-_HOT_ROWS = 1500
+_HOT_ROWS = 3000
 _WORTH_A_HELPER = 8000  # Centres. A smaller batch is trained sooner than the rows are copied.
 
 

@@ -18,6 +18,7 @@ from state.tokenizer import EDGE, PLACEHOLDERS
         ("that was amaaaazingggg", "that was amazing"),
         ("a beutiful restaraunt", "a beautiful restaurant"),
         ("i didnt think theyre home", "i didn't think they're home"),
+        ("yeahhh thats it", "yeah that's it"),
         ("we love eachother", "we love each other"),
         ("i want some thing to eat", "i want something to eat"),
         ("i want 2 go but i have 2 dogs", "i want to go but i have 2 dogs"),
@@ -38,6 +39,9 @@ def test_it_normalizes(starter, text, expected):
         "The board met on Tuesday to find the cause of the delay.",
         "ask Oluwaseun Adeyemi about Grindr and Reddit",
         "plan b is a U.S. u-turn",
+        "the DA filed charges",
+        "the Dem candidate won",
+        "i have 2 dogs and 4 cats",
         "@ppl #ppl ppl@example.org https://example.org/ppl $PPL",
         "room 4, 2 to 4 pm, 1080p, v2.0, $2",
         "no se por que dice eso, pero no me importa",
@@ -86,6 +90,7 @@ def test_options(starter):
     assert starter.normalize("thx u", threshold=1).text == "thx u"
     (edit,) = starter.normalize("i think ur good", alternatives=2).edits
     assert {"your", "you're"} <= {edit.replacement, *(other.replacement for other in edit.alternatives)}
+    assert starter.normalize("i think ur good", alternatives=10**30).edits[0].alternatives
     assert Normalizer.load(never_write=["you"]).normalize("thx u").text == "thanks u"
     for bad in ({"threshold": 2}, {"protect": "thx"}, {"treshold": 0.5}):
         with pytest.raises((ValueError, TypeError)):

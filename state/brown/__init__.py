@@ -22,7 +22,7 @@ __all__ = ["Clusters", "class_pairs", "cluster", "follow", "mutual_information"]
 _MAX_SWEEPS = 8
 _ENOUGH_BITS = 0.004  # A sweep that gains less is the last.
 _MAX_AGE = 0.25
-_MOVED = 0.04  # Of a word's count, beyond the growth of all counts.
+_STEP = 0.1  # In the log of a word's uses a post.
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,11 @@ def follow(counts: Counts, size: int, earlier_counts: Counts, earlier: Clusters,
     if age > _MAX_AGE or size != len(earlier.paths) or len(np.unique(start[ids >= 0])) < size:
         return cluster(counts.near, size, start)
     classes = _seeded(start, size)
-    moved = np.flatnonzero(np.abs(counts.frequency - old * posts / old_posts) > _MOVED * counts.frequency)
+    # Rates are compared on a fixed scale, so that many small changes add up as one large one does.
+    now, then = (
+        np.log(np.maximum(uses, 0.5) / total) // _STEP for uses, total in ((counts.frequency, posts), (old, old_posts))
+    )
+    moved = np.flatnonzero((now != then) | (ids < 0))
     exchange.sweep(*_neighbours(counts.near), moved, classes, class_pairs(counts.near, classes, size + 1))
     return Clusters(classes, earlier.paths, age)
 
