@@ -56,18 +56,11 @@ def test_each_mode_steps_down_the_gradient_of_its_loss(is_cbow, is_hierarchical)
 
 
 @pytest.mark.parametrize("mode", MODES[1:])
-def test_each_mode_learns_online_as_the_vocabulary_grows(mode):
-    embeddings, posts = Embeddings(3000, seed=0), made_up_posts(30_000, rare_words=2000)
-    for start in range(0, len(posts), 300):
-        embeddings.learn(tokenize(posts[start : start + 300]), 1, *mode)
-    assert cosine(embeddings, "tomorrow", "2mrw") > 0.3 + cosine(embeddings, "tomorrow", "pizza")
-
-
-@pytest.mark.parametrize("mode", MODES[1:])
-def test_each_mode_learns_on_several_threads(mode):
-    embeddings, posts = Embeddings(3000, seed=0), made_up_posts(64_000, rare_words=2000)
-    for start in range(0, len(posts), 8000):
-        embeddings.learn(tokenize(posts[start : start + 8000]), 3, *mode)
+@pytest.mark.parametrize(("count", "size", "threads"), [(30_000, 300, 1), (64_000, 8000, 3)])
+def test_each_mode_learns_online_as_the_vocabulary_grows(mode, count, size, threads):
+    embeddings, posts = Embeddings(3000, seed=0), made_up_posts(count, rare_words=2000)
+    for start in range(0, count, size):
+        embeddings.learn(tokenize(posts[start : start + size]), threads, *mode)
     assert cosine(embeddings, "tomorrow", "2mrw") > 0.3 + cosine(embeddings, "tomorrow", "pizza")
 
 
