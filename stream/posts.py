@@ -47,6 +47,8 @@ class Batch:
 
 
 def is_undecoded(text: str) -> bool:
+    """NULs at the end are an export's padding. Elsewhere they show UTF-16 or binary data."""
+    text = text.rstrip("\0\r")
     return "\0" in text if text.isascii() else _UNDECODED.search(text) is not None
 
 

@@ -111,6 +111,11 @@ def test_a_record_with_no_post_is_counted_by_reason(reason, value):
     assert batch.skipped() == {reason: 1} and batch.texts == ["{hugs} next"]
 
 
+def test_padding_is_no_reason_to_skip_a_post():
+    batch = read_messages([b'{"text": "thx\\u0000\\u0000"}', b"thx\0", "thx".encode("utf-16-le")], ReadOptions())
+    assert batch.texts == ["thx\0\0", "thx\0"] and batch.skips == [(2, "undecodable")]
+
+
 def test_text_traps(read):
     assert read('{"text": "a"},\r{"text": "b"},\r') == ["a", "b"]
     assert read('{"id_str": "1", "text": "x?a&copy=1 &amp;lt; \\ud83d"}\n') == ["x?a&copy=1 &lt; \ufffd"]
