@@ -3,14 +3,13 @@
 import random
 import re
 import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from bench.product import read_corpus
+from bench.product import command, read_corpus
 from bench.report import heading, row
 from normalizer import Normalizer, english
 from state.counts import OPENING, TITLED
@@ -64,23 +63,8 @@ def main(corpus: Sequence[str], seed: int) -> None:
         for number in chosen[:_USES]:
             posts[number] = pattern.sub(spelling, posts[number], 1)
     with tempfile.TemporaryDirectory() as scratch:
-        subprocess.run(
-            [
-                sys.executable,
-                "-m",
-                "stream",
-                "learn",
-                "-",
-                "-q",
-                "--format",
-                "text",
-                "--from-scratch",
-                "--model",
-                scratch,
-            ],
-            input="\n".join(posts).encode(),
-            check=True,
-        )
+        learn = command("learn", "-", "--format", "text", "--from-scratch", "--model", scratch)
+        subprocess.run(learn, input="\n".join(posts).encode(), check=True)
         normalizer = Normalizer.load(Path(scratch))
     heading("Planted", "In posts that were not learned, became their word", "Were left alone")
     for name, group in groups.items():

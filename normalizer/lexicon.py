@@ -47,6 +47,11 @@ class Lexicon:
         return cls(archive.to_lines(arrays["variants"]), archive.to_lines(arrays["forms"]), columns)
 
 
+def is_word(columns: Columns) -> np.ndarray:
+    """The rows whose variant is also a word, a letter or a digit in its own right."""
+    return (columns["tier"] <= 50) | (columns["length"] == 1)
+
+
 def open_to_change(words: Sequence[str], dictionary: Dictionary) -> list[str]:
     """The words worth ranking: single tokens that are labelled as variants, or that could be one."""
     tokens, ids, facts = tokenize(words), dictionary.find(words), dictionary.facts

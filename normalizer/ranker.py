@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from normalizer import english
+from normalizer import english, lexicon
 from normalizer.dictionary import Dictionary
 from normalizer.forest import Columns, Forest, probability
 from normalizer.labels import Pairs
@@ -17,6 +17,7 @@ from state.snapshot import Snapshot
 from state.tokenizer import LOWER, UPPER
 
 _NAME_PENALTY = 4.0  # Log odds.
+_SHOUTING = 0.4  # A post with a greater share of its words in capitals is shouted.
 _BOUND_SLACK = 2.0  # Nats, for the noise in counts.
 
 
@@ -76,7 +77,7 @@ class Ranker:
         )
         # So may capitals in the middle of a sentence mark another word than the labels have seen.
         is_protected |= (
-            np.where(columns["case"] == UPPER, columns["upper_share"] <= 0.4, columns["case"] != LOWER)
+            np.where(columns["case"] == UPPER, columns["upper_share"] <= _SHOUTING, columns["case"] != LOWER)
             & (columns["opens"] == 0)
             & (columns["length"] > 1)
         )
@@ -119,7 +120,7 @@ def _has_odd_capitals(columns: Columns) -> np.ndarray:
     case, is_usually_titled = columns["case"], columns["titled"] > 0.5
     is_known_in_lower_case = (columns["count"] > 0) & ~is_usually_titled
     is_explained = np.where(
-        case == UPPER, columns["upper_share"] > 0.4, (columns["opens"] > 0) & is_known_in_lower_case
+        case == UPPER, columns["upper_share"] > _SHOUTING, (columns["opens"] > 0) & is_known_in_lower_case
     )
     is_explained |= is_known_in_lower_case & (np.maximum(columns["titled"], columns["shouted"]) < 0.25)
     is_explained |= (columns["letter_distance"] == 0) & (columns["spaces"] == 0)  # Only an apostrophe is missing.
@@ -128,7 +129,7 @@ def _has_odd_capitals(columns: Columns) -> np.ndarray:
 
 def linear_terms(columns: Columns) -> np.ndarray:
     gain = columns["gain"]
-    is_word = (columns["tier"] <= 50) | (columns["length"] == 1)
+    is_word = lexicon.is_word(columns)
     as_word = (is_word * np.minimum(columns["lift"], 0), is_word * np.log(10 * columns["noise"]))
     in_company = (np.clip(columns["lead"], -6, 0), is_word * columns["noise_beside"])
     return np.array(

@@ -4,7 +4,7 @@ import numpy as np
 
 from state.kernel import kernel
 from state.keys import KeyIndex
-from state.simd import prefetch_item
+from state.simd import LOOK_AHEAD, prefetch_item
 
 MIN_COUNT = 3  # A word gets a row in the batch that brings its count to this.
 HALF_LIFE = 100_000_000  # Tokens. Counts fade, so dead words are the first to be evicted.
@@ -92,7 +92,7 @@ class Census:
 def _count(ids: np.ndarray, words: np.ndarray) -> np.ndarray:
     places, size = np.empty(len(ids), np.int64), 0
     for place in range(len(ids)):
-        prefetch_item(words, ids[min(place + 24, len(ids) - 1)])
+        prefetch_item(words, ids[min(place + LOOK_AHEAD, len(ids) - 1)])
         word = words[ids[place]]
         word.frequency += 1
         word.unshared += 1

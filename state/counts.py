@@ -11,7 +11,7 @@ from state import archive
 from state.archive import Arrays
 from state.kernel import kernel
 from state.keys import KeyIndex, keys_of
-from state.simd import prefetch_item
+from state.simd import LOOK_AHEAD, prefetch_item
 from state.table import narrowest
 from state.tokenizer import CASE_MASK, EDGE, OPENS_SENTENCE, TITLE, UPPER, Tokens
 
@@ -155,7 +155,7 @@ def _record(
     size = new = 0
     for post in range(len(offsets) - 1):
         for token in range(offsets[post], offsets[post + 1]):
-            prefetch_item(usage, 4 * ids[min(token + 24, len(ids) - 1)])
+            prefetch_item(usage, 4 * ids[min(token + LOOK_AHEAD, len(ids) - 1)])
             word = run[size] = ids[token]
             size += 1
             usage[word, TOTAL] += 1

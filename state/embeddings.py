@@ -38,14 +38,14 @@ class Embeddings:
         self._admit(ids, tokens.keys, census.count(ids))
         if not len(census.ids):
             return
-        self._boost = skipgram.CBOW_BOOST if is_cbow else skipgram.HIERARCHICAL_DAMPING if is_hierarchical else 1.0
+        boost = skipgram.CBOW_BOOST if is_cbow else skipgram.HIERARCHICAL_DAMPING if is_hierarchical else 1.0
         if abs(census.tokens - self._tokens_at_survey) > census.tokens / 20:
-            self._survey()
+            self._survey(boost)
         tree = self._huffman_tree(len(ids)) if is_hierarchical else skipgram.NO_TREE
         seed = int(self._random.integers(1 << 62))
         plan = skipgram.plan(ids, tokens.offsets, census.words, census.tokens, self._noise, seed)
         skipgram.mark(plan[0], self._changed)
-        skipgram.set_rates(ids, census.words, self._boost, self._trainers.rates)
+        skipgram.set_rates(ids, census.words, boost, self._trainers.rates)
         self._trainers.train(plan, is_cbow, tree, self._hot, threads)
 
     @property
@@ -124,12 +124,12 @@ class Embeddings:
         skipgram.initialize(self._trainers.weights, rows, keys[places[chosen]])
         copy_rows(self._trainers.weights, rows, self._shared, rows)
 
-    def _survey(self) -> None:
+    def _survey(self, boost: float) -> None:
         """Make anew all that depends on every word's count. It is done when the counts have moved by a twentieth."""
         census = self._census
         frequency = census.words["frequency"][census.ids]
         self._tokens_at_survey = census.tokens
-        skipgram.set_rates(census.ids, census.words, self._boost, self._trainers.rates)
+        skipgram.set_rates(census.ids, census.words, boost, self._trainers.rates)
         self._noise = skipgram.noise_table(frequency, min(_NOISE_BITS, 4 + len(frequency).bit_length()))
         weights = self._trainers.weights
         curvature = Curvature.of(weights[self._noise[: 1 << _SAMPLE_BITS]])

@@ -7,13 +7,12 @@ import numpy as np
 
 from state.characters import Characters
 from state.kernel import kernel, step
-from state.simd import prefetch_item
+from state.simd import LOOK_AHEAD, prefetch_item
 
 # Stored models depend on these three: FNV-1a over code points, then one round of mixing.
 KEY_SEED = -3750763034362895579
 _FNV_PRIME = 1099511628211
 _GOLDEN = -7046029254386353131
-_LOOK_AHEAD = 24
 
 
 @step
@@ -78,7 +77,7 @@ def prefetch_key(table: np.ndarray, key: int) -> None:
 @step
 def expect_key(table: np.ndarray, keys: np.ndarray, at: int) -> None:
     """Start fetching the slot of a key that comes a little after `keys[at]`."""
-    prefetch_key(table, keys[min(at + _LOOK_AHEAD, len(keys) - 1)])
+    prefetch_key(table, keys[min(at + LOOK_AHEAD, len(keys) - 1)])
 
 
 @kernel

@@ -15,6 +15,7 @@ from numba.extending import intrinsic, models, register_model
 from state.kernel import kernel
 
 DIMENSIONS = 128
+LOOK_AHEAD = 24  # Items between a prefetch and its use, in a loop over a table.
 _CACHE_LINE = 64
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, DIMENSIONS)
