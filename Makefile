@@ -7,7 +7,7 @@ demo: .venv/product
 	$(BIN)/tmrw demo
 
 test: .venv/test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 lint: .venv/test
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """Finds, or installs, the programs of the local stack. It needs only Python's standard library."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -57,19 +58,13 @@ def install(name: str) -> str:
 def kafka_jars() -> Path:
     """Apache's own jars, which Maven copies into the cache once."""
     folder = CACHE / f"kafka-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:12]}"
-    if not folder.exists():
-        draft = folder.with_suffix(f".{os.getpid()}")
-        command = [
-            find("mvn"),
-            "-q",
-            "-B",
-            "-f",
-            str(_POM),
-            "dependency:copy-dependencies",
-            f"-DoutputDirectory={draft}",
-        ]
-        _run("fetching Apache Kafka", command)
-        draft.rename(folder)
+    with _POM.open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Two test processes may ask at once.
+        if not folder.exists():
+            draft = folder.with_suffix(".draft")
+            goal = ["dependency:copy-dependencies", f"-DoutputDirectory={draft}"]
+            _run("fetching Apache Kafka", [find("mvn"), "-q", "-B", "-f", str(_POM), *goal])
+            draft.rename(folder)
     return folder
 
 

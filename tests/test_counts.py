@@ -120,7 +120,7 @@ def test_a_window_of_time_expires_and_a_post_on_an_edge_counts_once(window_model
     assert commit(["new post"] * 5, start + 110) == {("new", "post"): 10}
 
 
-@pytest.mark.parametrize("stray", [math.nan, 0, 1e9, 1.6e9, time.time() + 1e6, 1e11])
+@pytest.mark.parametrize("stray", [math.nan, 0, 1e9, 1.6e9, pytest.param(time.time() + 1e6, id="soon"), 1e11])
 def test_a_stray_time_empties_nothing(window_model, stray):
     commit = window_model("1h")
     commit(["kept post"] * 50, 1.5e9)
