@@ -7,14 +7,27 @@ import numpy as np
 from normalizer.language_model import LanguageModel, far_lifts, near_lifts
 from normalizer.word_features import leads
 from state.kernel import kernel, step
-from state.tokenizer import CASE_MASK, OPENS_SENTENCE, TITLE, UPPER, WORD
+from state.tokenizer import (
+    CASE_MASK,
+    EMOJI,
+    EMOTICON,
+    HASHTAG,
+    LOWER,
+    MENTION,
+    OPENS_SENTENCE,
+    PUNCTUATION,
+    TITLE,
+    UPPER,
+    WORD,
+)
 
 _POST_FEATURES = (
     *("case", "opens", "alone", "titled_beside", "left_kind", "right_kind"),
-    *("words", "noise", "noise_beside", "unknown_share", "titled_share", "upper_share", "foreignness"),
+    *("words", "noise", "noise_beside", "unknown_share", "titled_share", "upper_share", "foreignness", "edited"),
 )
 _ROW = np.dtype([(name, np.float32) for name in _POST_FEATURES])
 _NO_TOKEN = -1
+_SURE = 0.8  # The chance at which a token counts as a variant.
 
 
 class Passage(NamedTuple):
@@ -69,6 +82,12 @@ def _neighbour(read: np.ndarray, at: int, start: int, end: int, edge: int) -> in
     return read[at] if start <= at < end else edge if start - 1 <= at <= end else -1
 
 
+@step
+def _finish(words: int, last_kind: int) -> float:
+    """How much a post with nothing casual in it looks like edited prose, from 0 to 1. A few words show little."""
+    return min(1.0, max(0.0, (words - 3) / 6)) * (1.0 if last_kind == PUNCTUATION else 0.5)
+
+
 @kernel
 def _read_posts(edge: int, passage: Passage, options: Options, rows: np.ndarray, around: np.ndarray) -> None:
     """Fill one `_ROW` for each option, and `around` with the ids of the two words on each side of it."""
@@ -82,7 +101,7 @@ def _read_posts(edge: int, passage: Passage, options: Options, rows: np.ndarray,
     option = 0
     for post in range(len(passage.offsets) - 1):
         start, end = passage.offsets[post], passage.offsets[post + 1]
-        words = unknown = titled = upper = 0
+        words = unknown = titled = upper = casual = 0
         total_noise = 0.0
         for token in range(start, end):
             if passage.kinds[token] == WORD:
@@ -90,6 +109,8 @@ def _read_posts(edge: int, passage: Passage, options: Options, rows: np.ndarray,
                 unknown += passage.ids[token] < 0
                 titled += passage.cases[token] == TITLE
                 upper += passage.cases[token] & CASE_MASK == UPPER
+                casual += passage.cases[token] == OPENS_SENTENCE + LOWER
+            casual += (passage.kinds[token] in (HASHTAG, EMOTICON, EMOJI, MENTION)) + (noise[token] > _SURE)
             total_noise += noise[token]
         while option < len(rows) and options.token[option] < end:
             row, token = rows[option], options.token[option]
@@ -108,6 +129,7 @@ def _read_posts(edge: int, passage: Passage, options: Options, rows: np.ndarray,
             row.right_kind = passage.kinds[token + 1] if has_right else _NO_TOKEN
             row.words, row.foreignness = words, passage.foreignness[post]
             row.noise = (total_noise - noise[token] + 0.2) / (words + 2)
+            row.edited = 0 if casual > (noise[token] > _SURE) else _finish(words, passage.kinds[end - 1])
             row.unknown_share = (unknown - (own < 0)) / (words + 1)
             row.titled_share, row.upper_share = titled / (words + 1), upper / (words + 1)
             option += 1

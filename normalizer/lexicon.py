@@ -15,6 +15,7 @@ from state.tokenizer import NUMBER, WORD, tokenize
 SHORTLIST = 3
 WORD_START = -3.0  # The log odds that the word forest's sum is added to.
 _MIN_PROBABILITY = 0.004
+_LIST_TRUST = 1.5  # Log odds.
 _TWIN_MIN_COUNT = 60
 _CHUNK = 10_000
 # What a shortlist keeps of the evidence, for the context's ranker and for people to read.
@@ -52,6 +53,17 @@ def is_word(columns: Columns) -> np.ndarray:
     return (columns["tier"] <= 50) | (columns["length"] == 1)
 
 
+def is_attested(columns: Columns) -> np.ndarray:
+    """The rows whose form some label gives for their variant."""
+    return columns["labelled"] + columns["listed_as"] > 0
+
+
+def list_verdict(columns: Columns) -> np.ndarray:
+    """Log odds to add to a fitted score. A list names a word once, so out of fold a forest trusts it too little."""
+    verdict = np.where(columns["listed_as"] > 0, _LIST_TRUST, -_LIST_TRUST * (columns["labelled"] == 0))
+    return (columns["listed"] == 1) * verdict / (1 + columns["seen"])
+
+
 def open_to_change(words: Sequence[str], dictionary: Dictionary) -> list[str]:
     """The words worth ranking: single tokens that are labelled as variants, or that could be one."""
     tokens, ids, facts = tokenize(words), dictionary.find(words), dictionary.facts
@@ -81,10 +93,7 @@ def mine(words: Sequence[str], describer: Describer, forest: Forest) -> Lexicon:
 
 def shortlist(words: Sequence[str], evidence: Evidence, forest: Forest) -> Lexicon:
     by_labels, as_twin = WORD_START + forest.log_odds(evidence.columns), _twin_log_odds(evidence.columns)
-    # Where the labels and the counts both say that a share of a word's uses mean this form, the context decides.
-    is_attested = (evidence.columns["labelled"] > 0) & (evidence.columns["share"] >= 0.1)
-    share = np.clip(np.minimum(evidence.columns["labelled_share"], evidence.columns["share"]), 0.01, 0.25)
-    log_odds = np.maximum(np.maximum(by_labels, as_twin), np.where(is_attested, np.log(share / (1 - share)), -np.inf))
+    log_odds = np.max([by_labels, as_twin, _least_log_odds(evidence.columns)], axis=0)
     known = evidence.columns | {"twin": as_twin > by_labels}
     order = np.lexsort((-log_odds, evidence.word))
     ranks = np.arange(len(order)) - np.searchsorted(evidence.word, evidence.word)
@@ -96,6 +105,14 @@ def shortlist(words: Sequence[str], evidence: Evidence, forest: Forest) -> Lexic
     return Lexicon(
         [words[i] for i in evidence.word[rows].tolist()], [evidence.forms[row] for row in rows.tolist()], columns
     )
+
+
+def _least_log_odds(columns: Columns) -> np.ndarray:
+    """Where the labels and the counts both say that a share of a word's uses mean this form, the context decides."""
+    is_common = columns["share"] >= 0.1
+    share = np.clip(is_common * np.minimum(columns["labelled_share"], columns["share"]), 0.01, 0.25)
+    is_possible = is_attested(columns) & (is_common | is_word(columns) & (columns["share"] >= 0.01))
+    return np.where(is_possible, np.log(share / (1 - share)), -np.inf)
 
 
 def _twin_log_odds(columns: Columns) -> np.ndarray:

@@ -5,20 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from normalizer import english, lexicon
+from normalizer import english, lexicon, rules
 from normalizer.dictionary import Dictionary
-from normalizer.forest import Columns, Forest, probability
+from normalizer.forest import Columns, Forest
 from normalizer.labels import Pairs
 from normalizer.language_model import LanguageModel
 from normalizer.word_features import Describer
 from state import archive
 from state.archive import Arrays
 from state.snapshot import Snapshot
-from state.tokenizer import LOWER, UPPER
-
-_NAME_PENALTY = 4.0  # Log odds.
-_SHOUTING = 0.4  # A post with a greater share of its words in capitals is shouted.
-_BOUND_SLACK = 2.0  # Nats, for the noise in counts.
+from state.tokenizer import LOWER
 
 
 @dataclass(frozen=True)
@@ -64,26 +60,7 @@ class Ranker:
         shift = -self.unknown_log_odds * (columns["seen"] + columns["listed"] == 0)
         log_odds = np.where(is_lookup, columns["log_odds"] + shift, log_odds)
         # The forest has seen no twins, and would doubt them for their spelling.
-        log_odds = np.where(columns["twin"], columns["log_odds"], log_odds)
-        has_odd_capitals = _has_odd_capitals(columns)
-        is_vouched_for = columns["labelled"] + columns["listed_as"] > (columns["titled"] > 0.5)
-        # Labelled posts hold few names that resemble a common word, and mending a name is the worst of errors.
-        confidence = probability(log_odds - _NAME_PENALTY * (has_odd_capitals & ~is_vouched_for))
-        # By Bayes, the chance is at most P(context | form) / P(context | word). That protects a real word which
-        # the labels have seen only as a variant. Beside other slang the bound fails, since slang attracts slang.
-        is_only_suspect = columns["noise"] * (columns["words"] + 2) < 0.7
-        is_protected = (
-            (columns["tier"] <= 50) & (columns["length"] > 2) & (columns["letter_distance"] > 0) & is_only_suspect
-        )
-        # So may capitals in the middle of a sentence mark another word than the labels have seen.
-        is_protected |= (
-            np.where(columns["case"] == UPPER, columns["upper_share"] <= _SHOUTING, columns["case"] != LOWER)
-            & (columns["opens"] == 0)
-            & (columns["length"] > 1)
-        )
-        is_number = columns["digits"] == columns["length"]  # So common that its counts are sure.
-        bound = np.exp(np.minimum(0, columns["gain"] + _BOUND_SLACK / (1 + is_number)))
-        return np.where(is_protected | is_number, np.minimum(confidence, bound), confidence)
+        return rules.confidence(np.where(columns["twin"], columns["log_odds"], log_odds), columns)
 
     def to_arrays(self) -> Arrays:
         return {
@@ -113,18 +90,6 @@ class Ranker:
             context_forest,
             float(arrays["unknown_log_odds"][0]),
         )
-
-
-def _has_odd_capitals(columns: Columns) -> np.ndarray:
-    """Capitals that neither the rest of the post nor the word's usual spelling explains."""
-    case, is_usually_titled = columns["case"], columns["titled"] > 0.5
-    is_known_in_lower_case = (columns["count"] > 0) & ~is_usually_titled
-    is_explained = np.where(
-        case == UPPER, columns["upper_share"] > _SHOUTING, (columns["opens"] > 0) & is_known_in_lower_case
-    )
-    is_explained |= is_known_in_lower_case & (np.maximum(columns["titled"], columns["shouted"]) < 0.25)
-    is_explained |= (columns["letter_distance"] == 0) & (columns["spaces"] == 0)  # Only an apostrophe is missing.
-    return (case != LOWER) & ~is_explained & (columns["longest_run"] < 3)
 
 
 def linear_terms(columns: Columns) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from normalizer import context, languages
 from normalizer.forest import probability
 from normalizer.language_model import LanguageModel
+from normalizer.lexicon import is_attested
 from normalizer.shortlists import Shortlists
 from state.snapshot import Snapshot
 from state.tokenizer import EDGE, Tokens
@@ -31,7 +32,7 @@ class Reader:
         columns = found.columns
         if self._is_english:
             is_known_variant = np.zeros(len(tokens.keys), bool)
-            is_known_variant[found.token[columns["labelled"] + columns["listed_as"] > 0]] = True
+            is_known_variant[found.token[is_attested(columns)]] = True
             foreignness = languages.foreignness(tokens, is_known_variant)
         else:
             foreignness = np.zeros(len(tokens.offsets) - 1, np.float32)

@@ -11,7 +11,7 @@ import numpy as np
 from normalizer import channel
 from normalizer.dictionary import Dictionary
 from normalizer.labels import Post, fold
-from normalizer.lexicon import Lexicon, is_word
+from normalizer.lexicon import Lexicon, is_attested, is_word
 
 _TRIES = 2  # For each pair, in each fold, each way.
 _LIKELY = -2.5  # Log odds.
@@ -35,9 +35,10 @@ def ambiguous_uses(
     anywhere = [place for found in places.values() for place in found]
     columns, examples = lexicon.columns, []
     is_real = is_word(columns)
-    is_attested = columns["labelled"] + columns["listed_as"] > 0
     is_likely = (columns["log_odds"] > _LIKELY) & (columns["share"] >= 0.15)
-    is_ambiguous = np.where(is_real, is_attested | is_likely, (columns["labelled"] > 1) & (columns["rivals"] > 0.15))
+    is_ambiguous = np.where(
+        is_real, is_attested(columns) | is_likely, (columns["labelled"] > 1) & (columns["rivals"] > 0.15)
+    )
     for row in np.flatnonzero(is_ambiguous & (columns["share"] >= 0)).tolist():
         variant, form, share = lexicon.variants[row], lexicon.forms[row], float(columns["share"][row])
         as_itself = anywhere if is_real[row] else []

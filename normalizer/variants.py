@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from normalizer.forest import probability
-from normalizer.lexicon import Lexicon
+from normalizer.lexicon import Lexicon, list_verdict
 from normalizer.never_write import NeverWrite
 from normalizer.results import Variant
 from state.keys import keys_of
@@ -16,7 +16,7 @@ MIN_CONFIDENCE = 0.4
 
 def variants_by_standard(snapshot: Snapshot, lexicon: Lexicon, never_write: NeverWrite) -> dict[str, list[Variant]]:
     """The commonest variant of each word comes first."""
-    confidence = probability(lexicon.columns["log_odds"])
+    confidence = probability(lexicon.columns["log_odds"] + list_verdict(lexicon.columns))
     rows = np.flatnonzero(confidence >= MIN_CONFIDENCE)
     ids = snapshot.counts.index.find(keys_of([lexicon.variants[row] for row in rows]))
     uses = np.append(snapshot.counts.frequency, 0)[ids]

@@ -91,7 +91,8 @@ class Describer:
         for name in ("plausibility", "overall", "skipgram", "svd", "fit"):
             columns[f"{name}_lead"] = leads(candidates.word, columns[name].astype(np.float32))
         is_measurable = (columns["count"] >= np.log(_SHARE_MIN_COUNT)) & (np.min(in_vocabulary, axis=0) >= 0)
-        rows = np.flatnonzero(is_measurable & ((columns["plausibility_lead"] > -5) | (columns["labelled"] > 0)))
+        is_labelled = columns["labelled"] + columns["listed_as"] > 0
+        rows = np.flatnonzero(is_measurable & ((columns["plausibility_lead"] > -5) | is_labelled))
         columns["share"] = np.full(len(forms), -1, np.float32)
         if len(rows):
             columns["share"][rows] = possible_shares(

@@ -47,7 +47,7 @@ def build_starter(model: Model, posts: Sequence[Post], folder: Path) -> None:
 
     ranker = training.train(snapshot, posts)
     common = Dictionary(snapshot, LanguageModel.of(snapshot), Pairs(), Pairs(), is_english=True)
-    ranker = replace(ranker, labelled=_common_only(ranker.labelled, common), listed=_common_only(ranker.listed, common))
+    ranker = replace(ranker, labelled=_common_only(ranker.labelled, common))
     publishing.add_lexicon(snapshot, ranker, _COMPRESSION)
 
     shutil.rmtree(folder, ignore_errors=True)
