@@ -16,6 +16,8 @@ _FIRST, _MIDDLE, _LAST = range(3)
 _SYMBOLS = 64
 _SWAP_COST = 5.0
 _ROUNDS = 3
+_KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+_NEAR_SLIP, _FAR_SLIP = 0.004, 0.0003
 
 
 @step
@@ -68,11 +70,14 @@ def prepared_cost(costs: np.ndarray, written: np.ndarray, meant: np.ndarray, tab
         drop = costs[_DROP_AFTER_MEANT, place, _before(meant, i), letter]
         above, row = table[i], table[i + 1]
         least = best = row[0] = above[0] + drop
+        point, point_before, matches = meant[i], meant[i - 1] if i else 0, False
         for j in range(len(written)):
+            # A product and `&`, since branches on letters cannot be predicted.
+            is_swap, matches = matches & (point_before == written[j]), point == written[j]
             symbol = np.uint32(symbols[j + 1])
-            change = np.float32(0) if meant[i] == written[j] else changes[symbol]
-            other = min(above[j] + change, above[j + 1] + min(drop, drops[symbol, letter]))
-            if meant[i - 1] == written[j] and i and j and meant[i] == written[j - 1]:
+            changed = above[j] + changes[symbol] * np.float32(not matches)
+            other = min(changed, above[j + 1] + min(drop, drops[symbol, letter]))
+            if is_swap:
                 other = min(other, table[i - 1, j - 1] + np.float32(_SWAP_COST))
             best = row[j + 1] = min(other, best + additions[j])
             least = min(least, best)
@@ -128,7 +133,7 @@ def _count_edits(costs: np.ndarray, variants: Forms, standards: Forms) -> tuple[
 def learn_costs(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
     """From (variant, standard) pairs. With none, the costs are those of `_prior`."""
     variants, standards = (forms_of([pair[side] for pair in pairs], {}) for side in (0, 1))
-    prior = _prior()
+    prior, slips = _prior(), _slips()
     costs = -np.log(prior).astype(np.float32)
     for _ in range(_ROUNDS):
         edits, chances = _count_edits(costs, variants, standards)
@@ -138,7 +143,7 @@ def learn_costs(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         rates[drops] = _smoothed(edits[drops], chances[drops], rates[drops], (1, 2), 20)
         rates = _smoothed(edits, chances, rates, (1,), 20)
         rates = _smoothed(edits, chances, rates, (), 20)
-        costs = np.maximum(-np.log(rates), 0.5).astype(np.float32)
+        costs = np.maximum(-np.log(rates + slips), 0.5).astype(np.float32)
     return costs
 
 
@@ -153,6 +158,16 @@ def _prior() -> np.ndarray:
     rates[_DROP_AFTER_MEANT] = rates[_DROP_AFTER_WRITTEN] = 0.03
     same = np.arange(_SYMBOLS)
     rates[_ADD, :, same, same] = rates[_DROP_AFTER_MEANT, :, same, same] = 0.1
+    return rates
+
+
+def _slips() -> np.ndarray:
+    """The rates at which a finger hits another key, or two. Labels hold too few of each to learn from."""
+    places = {key: (row, column + 0.4 * row) for row, keys in enumerate(_KEYBOARD) for column, key in enumerate(keys)}
+    keys = np.array([places[key] for key in sorted(places)])
+    are_adjacent = np.abs(keys[:, None] - keys).max(axis=2) <= 1
+    rates = np.zeros((4, 3, _SYMBOLS, _SYMBOLS))
+    rates[[_CHANGE, _ADD], :, 1:27, 1:27] = np.where(are_adjacent, _NEAR_SLIP, _FAR_SLIP) * (1 - np.eye(26))
     return rates
 
 

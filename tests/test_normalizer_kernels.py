@@ -46,6 +46,12 @@ def test_the_channel_learns_which_edits_are_usual():
     assert usual + 1 < unusual
 
 
+def test_a_slip_to_the_next_key_costs_less_than_one_to_a_far_key():
+    costs = channel.learn_costs([("hoping", "hoping")] * 2000)
+    near, far = (distances(points(written), points("hoping"), costs)[1] for written in ("hopong", "hopzng"))
+    assert near + 2 < far < 9
+
+
 def test_reduced_forms():
     forms = spelling.forms_of(["Gr8'ééz"], {ord("8"): "ate"})
     text, bounds = "".join(map(chr, forms.points)), forms.bounds[0]
