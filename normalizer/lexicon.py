@@ -14,7 +14,7 @@ from state.tokenizer import NUMBER, WORD, tokenize
 
 SHORTLIST = 3
 WORD_START = -3.0  # The log odds that the word forest's sum is added to.
-_MIN_PROBABILITY = 0.004
+_MIN_PROBABILITY = 0.015  # For a form that no label gives. A quarter of it will do for one that a label does.
 _LIST_TRUST = 1.5  # Log odds.
 _TWIN_MIN_COUNT = 60
 _CHUNK = 10_000
@@ -58,6 +58,11 @@ def is_attested(columns: Columns) -> np.ndarray:
     return columns["labelled"] + columns["listed_as"] > 0
 
 
+def is_ambiguous(columns: Columns) -> np.ndarray:
+    """The rows whose form is one of several that a list gives, and in use by the counts. The context must choose."""
+    return (columns["listed"] > 1) & (columns["listed_as"] > 0) & (columns["share"] >= 0.01)
+
+
 def list_verdict(columns: Columns) -> np.ndarray:
     """Log odds to add to a fitted score. A list names a word once, so out of fold a forest trusts it too little."""
     verdict = np.where(columns["listed_as"] > 0, _LIST_TRUST, -_LIST_TRUST * (columns["labelled"] == 0))
@@ -98,7 +103,8 @@ def shortlist(words: Sequence[str], evidence: Evidence, forest: Forest) -> Lexic
     order = np.lexsort((-log_odds, evidence.word))
     ranks = np.arange(len(order)) - np.searchsorted(evidence.word, evidence.word)
     chances = probability(log_odds)
-    rows = order[(ranks < SHORTLIST) & (chances[order] >= _MIN_PROBABILITY)]
+    is_likely = chances * (1 + 3 * is_attested(known)) >= _MIN_PROBABILITY
+    rows = order[(ranks < SHORTLIST) & is_likely[order]]
     columns = {name: known[name][rows].astype(np.float32) for name in _KEPT}
     columns["log_odds"] = log_odds[rows].astype(np.float32)
     columns["rivals"] = (np.bincount(evidence.word, chances)[evidence.word] - chances)[rows].astype(np.float32)
@@ -108,10 +114,9 @@ def shortlist(words: Sequence[str], evidence: Evidence, forest: Forest) -> Lexic
 
 
 def _least_log_odds(columns: Columns) -> np.ndarray:
-    """Where the labels and the counts both say that a share of a word's uses mean this form, the context decides."""
-    is_common = columns["share"] >= 0.1
-    share = np.clip(is_common * np.minimum(columns["labelled_share"], columns["share"]), 0.01, 0.25)
-    is_possible = is_attested(columns) & (is_common | is_word(columns) & (columns["share"] >= 0.01))
+    """Where labels and counts both say that a share of a word's uses mean this form, the context gets to decide."""
+    is_possible = is_attested(columns) & (columns["share"] >= 0.1) | is_ambiguous(columns)
+    share = np.clip(np.minimum(columns["labelled_share"], columns["share"]), 0.01, 0.25)
     return np.where(is_possible, np.log(share / (1 - share)), -np.inf)
 
 

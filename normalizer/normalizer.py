@@ -8,7 +8,7 @@ from typing import TypeVar, Unpack
 
 import numpy as np
 
-from normalizer import english, lexicon
+from normalizer import english, lexicon, rules
 from normalizer.editing import Choice, apply_choices
 from normalizer.labels import fold
 from normalizer.language_model import LanguageModel
@@ -131,9 +131,7 @@ class Normalizer:
         return apply_choices(texts, tokens, [choices[at] for at in sorted(choices)], self.version)
 
     def _replacements(self, reading: Reading, preferences: Preferences) -> dict[int, Choice]:
-        confidence = self._ranker.confidence(reading.columns)
-        # A token's options exclude each other, so together they cannot be more than certain.
-        confidence /= np.maximum(1, np.bincount(reading.token, confidence))[reading.token]
+        confidence = rules.among_rivals(self._ranker.confidence(reading.columns), reading.token, reading.columns)
         is_wanted = confidence >= (0 if preferences.alternatives else preferences.threshold)
         rows = np.flatnonzero(is_wanted & (reading.columns["foreignness"] <= FOREIGN))
         rows = rows[np.lexsort((-confidence[rows], reading.token[rows]))]

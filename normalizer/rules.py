@@ -14,7 +14,8 @@ _SHOUTING = 0.4  # A post with a greater share of its words in capitals is shout
 _BOUND_SLACK = 2.0  # For the noise in counts.
 _EDITED_DOUBT, _OTHER_LETTERS_DOUBT = 1.5, 1.5
 _GAIN_TRUST = 0.6  # The largest gains come from the smallest counts.
-_MOST_BY_COUNTS = 0.8
+_RIVAL_TRUST = 0.5
+_MOST, _MOST_BY_COUNTS = 0.999, 0.8
 
 
 def confidence(log_odds: np.ndarray, columns: Columns) -> np.ndarray:
@@ -22,14 +23,25 @@ def confidence(log_odds: np.ndarray, columns: Columns) -> np.ndarray:
     return np.minimum(probability(log_odds - _name_penalty(columns)), _bound(columns))
 
 
+def among_rivals(chances: np.ndarray, token: np.ndarray, columns: Columns) -> np.ndarray:
+    """A token's forms exclude each other, so they divide its chance of a change.
+
+    Labels show when to change "ur", but are too few to show whether to "your" or "you're". Where a list gives
+    a word several forms, the counts have a say.
+    """
+    chances = np.clip(chances, 1e-9, _MOST)
+    weights = chances / (1 - chances) * np.exp(_RIVAL_TRUST * (columns["listed"] > 1) * columns["gain"].astype(float))
+    return np.minimum(np.bincount(token, chances), _MOST)[token] * weights / np.bincount(token, weights)[token]
+
+
 def _log_odds_by_counts(columns: Columns) -> np.ndarray:
-    """For a real word in the wrong place, such as "its" or "no". Labellers overlook these, but the counts show them.
+    """For a real word in the wrong place, such as "its" or "no", which labellers overlook and a list may name.
 
     By Bayes, the chance is the share of its uses that mean the form, times P(context | form) / P(context | word).
     """
     gain = np.minimum(columns["gain"], _GAIN_TRUST * columns["gain"])
     doubt = _OTHER_LETTERS_DOUBT * (columns["letter_distance"] > 0) + _EDITED_DOUBT * columns["edited"]
-    applies = lexicon.is_word(columns) & lexicon.is_attested(columns) & (columns["spaces"] + columns["alone"] == 0)
+    applies = lexicon.is_word(columns) & lexicon.is_ambiguous(columns) & (columns["spaces"] + columns["alone"] == 0)
     chance = np.clip(applies * columns["share"] * np.exp(gain - doubt), 1e-9, _MOST_BY_COUNTS)
     return np.log(chance / (1 - chance))
 
@@ -55,17 +67,21 @@ def _name_penalty(columns: Columns) -> np.ndarray:
 def _bound(columns: Columns) -> np.ndarray:
     """By Bayes, the chance is at most P(context | form) / P(context | word).
 
-    That protects a real word which the labels have seen only as a variant, and one whose capitals may mark another
-    word than the labels have seen. Beside other slang the bound fails, since slang attracts slang.
+    That protects numbers, a real word which the labels have seen only as a variant, and a word whose capitals may mark
+    another than the labels have seen. Beside other slang the bound fails for words, since slang attracts slang.
     """
-    is_only_suspect = (columns["noise"] * (columns["words"] + 2) < 0.7) | (columns["edited"] > 0.5)
-    is_other_word = (columns["letter_distance"] > 0) & (columns["spaces"] == 0)
-    is_real_word = (columns["tier"] <= 50) & (columns["length"] > 2) & is_other_word & is_only_suspect
-    is_number = columns["digits"] == columns["length"]  # So common that its counts are sure.
-    is_bound = is_real_word | is_number | _has_inner_capitals(columns) & (columns["length"] > 1)
+    gain, is_only_suspect = columns["gain"], columns["noise"] * (columns["words"] + 2) < 0.7
+    is_real_word = (columns["tier"] <= 50) & (columns["length"] > 2) & (columns["letter_distance"] > 0)
+    is_real_word &= is_only_suspect | (columns["edited"] > 0.5)
     # The counts are of posts, where "cause" mostly means "because". In edited prose an everyday word means itself.
-    doubt = _EDITED_DOUBT * columns["edited"] * is_real_word * (1 + 0.5 * (columns["tier"] <= 20))
-    return np.exp(is_bound * np.minimum(0, columns["gain"] + _BOUND_SLACK / (1 + is_number) - doubt))
+    doubt = _EDITED_DOUBT * columns["edited"] * (1 + 0.5 * (columns["tier"] <= 20))
+    for_word = np.minimum(gain - doubt, columns["lift"]) + _BOUND_SLACK
+    # A digit is so common that its counts are sure, and either neighbour may rule a word out: "table 4".
+    for_number = np.minimum(gain, np.minimum(columns["left_gain"], columns["right_gain"]) + 0.5)
+    bound = np.where(_has_inner_capitals(columns) & (columns["length"] > 1), gain + _BOUND_SLACK, 0)
+    bound = np.where(columns["digits"] == columns["length"], for_number, np.where(is_real_word, for_word, bound))
+    # Nobody writes "laughing out loud" in full, so a phrase's counts say little.
+    return np.exp(np.minimum(0, bound * (columns["spaces"] == 0)))
 
 
 def _has_inner_capitals(columns: Columns) -> np.ndarray:

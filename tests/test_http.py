@@ -22,8 +22,8 @@ def test_one_text_and_many(client):
         "replacement": "see",
         "confidence": 0,
     }
-    many = client.post("/v1/normalize", json={"texts": ["thx u", ""] * 2000, "protect": ["u"]}).json()
-    assert [result["text"] for result in many["results"]] == ["thanks u", ""] * 2000
+    many = client.post("/v1/normalize", json={"texts": ["see u 2mrw", ""] * 2000, "protect": ["u"]}).json()
+    assert [result["text"] for result in many["results"]] == ["see u tomorrow", ""] * 2000
 
 
 def test_a_word(client):

@@ -58,6 +58,16 @@ def test_training_replaces_earlier_labels_and_survives_a_refresh(small_model, tm
     assert scores["f1"] == scores["err"] == 100
 
 
+def test_a_list_of_variants_is_followed(small_model, tmp_path):
+    gold = write_norm(tmp_path / "train.norm", made_up_posts(400), {"2mrw": "tomorrow"})
+    (tmp_path / "list.tsv").write_text("zaa\tpizza\n")
+    answers = []
+    for files in ([gold], [gold, tmp_path / "list.tsv"]):
+        tmrw("train", *files, "--model", small_model)
+        answers.append(tmrw("normalize", "--model", small_model, stdin="they ate great zaa last night\n"))
+    assert answers == ["they ate great zaa last night\n", "they ate great pizza last night\n"]
+
+
 def test_another_language_needs_only_labels(tmp_path):
     posts = ["ich hab morgn keine zeit", "wir sehn uns morgen", "das is nich schön", "ich habe das nicht gesehen"] * 30
     labels = {"hab": "habe", "morgn": "morgen", "sehn": "sehen", "is": "ist", "nich": "nicht"}

@@ -23,6 +23,15 @@ from state.tokenizer import EDGE, PLACEHOLDERS
         ("i want some thing to eat", "i want something to eat"),
         ("i want 2 go but i have 2 dogs", "i want to go but i have 2 dogs"),
         ("she went wit her mom", "she went with her mom"),
+        ("its so cold, lets go home", "it's so cold, let's go home"),
+        ("i no what you mean", "i know what you mean"),
+        ("that is way 2 much", "that is way too much"),
+        ("glad your enjoying your gift", "glad you're enjoying your gift"),
+        ("gonna b late", "going to be late"),
+        ("i hope ur ok and ur mom is too", "i hope you're ok and your mom is too"),
+        ("accomodation is expensive", "accommodation is expensive"),
+        ("what a wonderfyl surprose", "what a wonderful surprise"),
+        ("I stayed at home all day cuz it was raining.", "I stayed at home all day because it was raining."),
         ("Thx. PLS CALL, R U OK", "Thanks. PLEASE CALL, ARE YOU OK"),
         ("\tthx 🙏🏾\u00a0u!\r\n", "\tthanks 🙏🏾\u00a0you!\r\n"),
     ],
@@ -37,6 +46,14 @@ def test_it_normalizes(starter, text, expected):
         "lol omg",
         "he is known for his wit.",
         "The board met on Tuesday to find the cause of the delay.",
+        "The most common cause of house fires is cooking.",
+        "The temple was built in 300 BC by the Greeks.",
+        "We visited Angkor Wat on the second day of the trip.",
+        "the dog wagged its tail",
+        "they were late, and she never lets me drive",
+        "he has a great wit",
+        "see figure 2 and table 4",
+        "my bff is here",
         "ask Oluwaseun Adeyemi about Grindr and Reddit",
         "plan b is a U.S. u-turn",
         "the DA filed charges",
@@ -91,7 +108,7 @@ def test_options(starter):
     (edit,) = starter.normalize("i think ur good", alternatives=2).edits
     assert {"your", "you're"} <= {edit.replacement, *(other.replacement for other in edit.alternatives)}
     assert starter.normalize("i think ur good", alternatives=10**30).edits[0].alternatives
-    assert Normalizer.load(never_write=["you"]).normalize("thx u").text == "thanks u"
+    assert Normalizer.load(never_write=["you"]).normalize("ppl like u").text == "people like u"
     for bad in ({"threshold": 2}, {"protect": "thx"}, {"treshold": 0.5}):
         with pytest.raises((ValueError, TypeError)):
             starter.normalize("thx", **bad)
