@@ -62,15 +62,17 @@ def learners(corpus: Sequence[str], men: Path, url: str, scratch: Path, stack: E
         row(count, f"{posts:,}", f"{posts / (ended - started):,.0f}", fingerprint(model), men_score, written // posts)
 
 
-def unending(corpus: Sequence[str], url: str) -> None:
-    """Each pass renames every word of nine letters or more, so new words keep arriving and old ones die."""
+def unending(corpus: Sequence[str], url: str, letters: int, *settings: object) -> None:
+    """Each pass renames every word of so many letters or more, so new words keep arriving and old ones die."""
     text = "\n".join(read_corpus(corpus))
-    pieces, client, model = re.sub(r"[A-Za-z]{9,}", "\\g<0>\0", text).encode() + b"\n", redis.from_url(url), Model(url)
-    client.flushall()
-    learner = subprocess.Popen(
-        command("learn", "-", "--format", "text", "--model", url, "--from-scratch", "--keep-repeats", "--threads", 1),
-        stdin=subprocess.PIPE,
+    pieces, client, model = (
+        re.sub(f"[A-Za-z]{{{letters},}}", "\\g<0>\0", text).encode() + b"\n",
+        redis.from_url(url),
+        Model(url),
     )
+    client.flushall()
+    options = ("--format", "text", "--model", url, "--from-scratch", "--keep-repeats", "--threads", 1, *settings)
+    learner = subprocess.Popen(command("learn", "-", *options), stdin=subprocess.PIPE)
     assert learner.stdin
     heading("Pass", "Posts a second", "Learner's peak, GB", "Redis, GB", "Version", "Vocabulary")
     for number in range(_PASSES):
@@ -100,7 +102,11 @@ def unending(corpus: Sequence[str], url: str) -> None:
 @click.argument("corpus", nargs=-1, required=True)
 @click.option("--men", type=click.Path(exists=True, path_type=Path), required=True, help="The MEN similarity set.")
 @click.option(
-    "--part", "parts", type=click.Choice(["learners", "unending"]), multiple=True, default=["learners", "unending"]
+    "--part",
+    "parts",
+    type=click.Choice(["learners", "unending", "filling"]),
+    multiple=True,
+    default=["learners", "unending"],
 )
 def main(corpus: Sequence[str], men: Path, parts: Sequence[str]) -> None:
     with ExitStack() as stack:
@@ -109,7 +115,9 @@ def main(corpus: Sequence[str], men: Path, parts: Sequence[str]) -> None:
         if "learners" in parts:
             learners(corpus, men, f"redis://127.0.0.1:{port}", scratch, stack)
         if "unending" in parts:
-            unending(corpus, f"redis://127.0.0.1:{port}")
+            unending(corpus, f"redis://127.0.0.1:{port}", 9)
+        if "filling" in parts:
+            unending(corpus, f"redis://127.0.0.1:{port}", 6, "--window", "30d")
 
 
 if __name__ == "__main__":

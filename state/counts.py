@@ -63,11 +63,7 @@ class Counts:
         return self.select(np.argsort(self.keys))
 
     def without_pairs_below(self, count: int) -> "Counts":
-        near, far = self.near.copy(), self.far.copy()
-        for table in (near, far):
-            table.data[table.data < count] = 0
-            table.eliminate_zeros()
-        return Counts(self.keys, self.words, self.usage, near, far)
+        return Counts(self.keys, self.words, self.usage, _at_least(self.near, count), _at_least(self.far, count))
 
     def __add__(self, other: "Counts") -> "Counts":
         """Both must be in order of key, as the sum is. That makes adding a linear merge."""
@@ -108,6 +104,12 @@ def total(parts: Iterable[Counts]) -> Counts:
     while len(stack) > 1:
         stack.append(stack.pop() + stack.pop())
     return stack[0] if stack else Tally().counts()
+
+
+def _at_least(table: csr_array, count: int) -> csr_array:
+    cells = np.flatnonzero(table.data >= count)
+    starts = cells.searchsorted(table.indptr).astype(np.int32)
+    return csr_array((table.data[cells], table.indices[cells], starts), shape=table.shape)
 
 
 def _spread(table: csr_array, ids: np.ndarray, size: int) -> csr_array:

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 
 import numpy as np
 
@@ -55,14 +56,13 @@ def _buckets(model: Model, manifest: Manifest) -> Iterator[Counts]:
     )
     for start, parts in sorted(buckets.items()):
         try:
-            joined = counts.total(model.read_counts(part.blob) for part in parts)
+            bucket = _joined(model, parts, word_limit, cell_limit, max_cells // 3)
         except MissingBlob:
             # In a fast stream the oldest bucket always expires meanwhile, so starting again would never end.
             if start <= model.manifest().horizon() < max(buckets):
                 continue
             raise
-        bucket = _pruned(joined, word_limit, cell_limit)
-        if len(parts) > 1 or bucket is not joined:
+        if len(parts) > 1 or len(bucket.keys) < parts[0].words or bucket.cells < parts[0].cells:
             _replace(model, parts, bucket)
         yield bucket
 
@@ -77,12 +77,26 @@ def _fair_share(sizes: list[int], budget: int) -> int:
     return max(sizes, default=0)
 
 
+def _joined(model: Model, parts: list[Slice], words: int, cells: int, cells_at_once: int) -> Counts:
+    """Pruned as it grows, or a long backlog would take several times the memory of the cap."""
+    groups: defaultdict[int, list[Slice]] = defaultdict(list)
+    for part, so_far in zip(parts, accumulate(part.cells for part in parts), strict=True):
+        groups[so_far // cells_at_once].append(part)
+    sums = (counts.total(model.read_counts(part.blob) for part in group) for group in groups.values())
+    bucket = next(sums)
+    for _ in range(len(groups) - 1):
+        bucket = _pruned(bucket, words, cells)
+        bucket += next(sums)
+    return _pruned(bucket, words, cells)
+
+
 def _pruned(bucket: Counts, words: int, cells: int) -> Counts:
     if len(bucket.keys) > words:
         bucket = bucket.select(np.sort(np.argsort(-bucket.frequency, kind="stable")[:words]))
     if bucket.cells > cells:
-        values = np.concatenate([bucket.near.data, bucket.far.data])
-        bucket = bucket.without_pairs_below(np.partition(values, -cells - 1)[-cells - 1] + 1)
+        values = np.concatenate([bucket.near.data, bucket.far.data], dtype=np.float32)
+        values.partition(-cells - 1)
+        bucket = bucket.without_pairs_below(int(values[-cells - 1]) + 1)
     return bucket
 
 

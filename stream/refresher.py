@@ -25,6 +25,7 @@ def refresh_once(model: Model, manifest: Manifest, timed: refresh.Stopwatch) -> 
     with timed("counts"):
         vocabulary = refresh.compact(model, manifest)
         skipgram = Vectors.of(model.vectors(vocabulary.keys))
+    memory.release_freed()
     new_posts = manifest.posts - (manifest.current.posts if manifest.current else 0)
     clusters, svd = refresh.analyse(vocabulary, manifest.settings, previous, new_posts, timed)
     topics = None

@@ -128,13 +128,25 @@ def test_a_stray_time_empties_nothing(window_model, stray):
     assert commit(["kept post"] * 50, 1.5e9 + 60)["kept", "post"] == 100
 
 
-def test_at_the_cap_rare_cells_go_and_common_ones_stay_exact(window_model, tmp_path):
-    posts = made_up_posts(5000, rare_words=4000)
-    window_model("100000", max_cells=2400)(posts)
+@pytest.mark.parametrize("posts_a_commit", [5000, 500])
+def test_at_the_cap_rare_cells_go_and_common_ones_stay_exact(window_model, tmp_path, posts_a_commit):
+    posts, commit = made_up_posts(5000, rare_words=4000), window_model("100000", max_cells=2400)
+    for start in range(0, len(posts), posts_a_commit):
+        commit(posts[start : start + posts_a_commit])
     model = Model(tmp_path)
     refresh.compact(model, model.manifest())
     assert sum(part.cells for part in model.manifest().slices) <= 2400
     assert stored_bigrams(tmp_path)["see", "you"] == bigrams_of(posts)["see", "you"]
+
+
+def test_commits_that_pass_the_cap_only_until_they_are_joined_lose_nothing(window_model, tmp_path):
+    posts, commit = made_up_posts(500), window_model("100000", max_cells=2400)
+    for _ in range(12):
+        commit(posts)
+    model = Model(tmp_path)
+    assert sum(part.cells for part in model.manifest().slices) > 2400
+    refresh.compact(model, model.manifest())
+    assert stored_bigrams(tmp_path) == bigrams_of(posts * 12)
 
 
 @pytest.mark.parametrize(
