@@ -34,11 +34,15 @@ def race(bench: Workbench) -> None:
     ours, theirs = (len(posts) / timed(lambda: work(posts))[0] for work in (normalizer.normalize_many, peer.normalize))  # noqa: B023
     compare("Normalizing unseen posts, library", ours, theirs, "posts/s", "symspellpy", note)
 
-    path, one = bench.write("unseen.txt", posts), bench.write("one.txt", ["c u 2mrw qzxv"])
-    script = [sys.executable, speller.__file__]
-    for work, file in (("The same, `tmrw normalize` from start to exit", path), ("The same, for one line", one)):
-        ours = run("normalize", file, *(("--model", bench.model) if file == path else ())).seconds
-        compare(work, ours, cost_of([*script, str(file)]).seconds, "s", "symspellpy")
+    third = bench.posts[-(len(bench.posts) // 3) :]
+    for work, lines, model in (
+        ("The same, `tmrw normalize` from start to exit", posts, ("--model", bench.model)),
+        (f"The same, for {len(third):,} posts", third, ("--model", bench.model_without(third))),
+        ("The same, for one line", ["c u 2mrw qzxv"], ()),
+    ):
+        file = bench.write("input.txt", lines)
+        ours = run("normalize", file, *model).seconds
+        compare(work, ours, cost_of([sys.executable, speller.__file__, str(file)]).seconds, "s", "symspellpy")
 
 
 @contextmanager

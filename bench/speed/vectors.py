@@ -45,8 +45,10 @@ def race(bench: Workbench) -> None:
         rate, note = ours(1, mode)
         if not any(mode) and len(CORES) > 1:
             with on_cores(CORES[:2]):
-                faster, its_note = ours(2, mode)
-            compare("Skip-gram, two threads", faster, rate, "tokens/s", "one thread", its_note)
+                # The machine's own speed drifts by more than this ratio's margin, so each side has its best turn.
+                turns = [(ours(2, mode), ours(1, mode)) for _ in range(3)]
+            (faster, its_note), (slower, _) = map(max, zip(*turns, strict=True))
+            compare("Skip-gram, two threads", faster, slower, "tokens/s", "one thread", its_note)
         model, arguments = peers.word2vec(path, *mode)
         seconds, _ = timed(partial(model.train, corpus_file=str(path), **arguments))
         note += f" against {peers.correlation(men, model.wv):.2f}" if men else ""

@@ -59,10 +59,12 @@ class Workbench:
 
     @cached_property
     def model(self) -> Path:
-        """Learned from all but the `unseen` posts."""
-        model = self.scratch / "seen"
+        return self.model_without(self.unseen)
+
+    def model_without(self, last_posts: Sequence[str]) -> Path:
+        model = self.scratch / f"without-{len(last_posts)}"
         with on_cores(CORES):
-            run("learn", self.write("seen.txt", self.posts[: -len(self.unseen)]), "--model", model, "--from-scratch")
+            run("learn", self.write("seen.txt", self.posts[: -len(last_posts)]), "--model", model, "--from-scratch")
             if self.labels:
                 run("train", self.labels / "train.norm", "--with-model-labelled", "--model", model)
         return model
