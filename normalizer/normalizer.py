@@ -117,7 +117,7 @@ class Normalizer:
     def _normalize_batch(self, texts: list[str], preferences: Preferences) -> list[Result]:
         tokens = tokenize(texts)
         reading = self._reader.read(tokens)
-        choices = self._replacements(reading, preferences)
+        choices = self._replacements(reading, preferences) if len(reading.token) else {}
         choices |= {choice.first: choice for choice in self._merges(tokens, reading, preferences.threshold)}
         if preferences.protected:
             keys = tokens.keys.tolist()
