@@ -60,13 +60,13 @@ def is_attested(columns: Columns) -> np.ndarray:
 
 def is_ambiguous(columns: Columns) -> np.ndarray:
     """The rows whose form is one of several that a list gives, and in use by the counts. The context must choose."""
-    return (columns["listed"] > 1) & (columns["listed_as"] > 0) & (columns["share"] >= 0.01)
+    return (columns["listed"] > columns["listed_as"]) & (columns["listed_as"] > 0) & (columns["share"] >= 0.01)
 
 
 def list_verdict(columns: Columns) -> np.ndarray:
     """Log odds to add to a fitted score. A list names a word once, so out of fold a forest trusts it too little."""
-    verdict = np.where(columns["listed_as"] > 0, _LIST_TRUST, -_LIST_TRUST * (columns["labelled"] == 0))
-    return (columns["listed"] == 1) * verdict / (1 + columns["seen"])
+    verdict = np.where(columns["listed_as"] == columns["listed"], _LIST_TRUST, -_LIST_TRUST * ~is_attested(columns))
+    return (columns["listed"] > 0) * verdict / (1 + columns["seen"])
 
 
 def open_to_change(words: Sequence[str], dictionary: Dictionary) -> list[str]:

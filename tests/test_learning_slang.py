@@ -60,7 +60,7 @@ def test_training_replaces_earlier_labels_and_survives_a_refresh(small_model, tm
 
 def test_a_list_of_variants_is_followed(small_model, tmp_path):
     gold = write_norm(tmp_path / "train.norm", made_up_posts(400), {"2mrw": "tomorrow"})
-    (tmp_path / "list.tsv").write_text("zaa\tpizza\n")
+    (tmp_path / "list.tsv").write_text("zaa\tpizza\nZaa\tpizza\n")
     answers = []
     for files in ([gold], [gold, tmp_path / "list.tsv"]):
         tmrw("train", *files, "--model", small_model)
