@@ -65,11 +65,8 @@ def learners(corpus: Sequence[str], men: Path, url: str, scratch: Path, stack: E
 def unending(corpus: Sequence[str], url: str, letters: int, *settings: object) -> None:
     """Each pass renames every word of so many letters or more, so new words keep arriving and old ones die."""
     text = "\n".join(read_corpus(corpus))
-    pieces, client, model = (
-        re.sub(f"[A-Za-z]{{{letters},}}", "\\g<0>\0", text).encode() + b"\n",
-        redis.from_url(url),
-        Model(url),
-    )
+    pieces = re.sub(f"[A-Za-z]{{{letters},}}", "\\g<0>\0", text).encode() + b"\n"
+    client, model = redis.from_url(url), Model(url)
     client.flushall()
     options = ("--format", "text", "--model", url, "--from-scratch", "--keep-repeats", "--threads", 1, *settings)
     learner = subprocess.Popen(command("learn", "-", *options), stdin=subprocess.PIPE)

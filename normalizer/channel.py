@@ -131,7 +131,7 @@ def _count_edits(costs: np.ndarray, variants: Forms, standards: Forms) -> tuple[
 
 
 def learn_costs(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-    """From (variant, standard) pairs. With none, the costs are those of `_prior`."""
+    """From (variant, standard) pairs. With none, the costs are those of `_prior` and `_slips`."""
     variants, standards = (forms_of([pair[side] for pair in pairs], {}) for side in (0, 1))
     prior, slips = _prior(), _slips()
     costs = -np.log(prior).astype(np.float32)

@@ -7,7 +7,7 @@ import numpy as np
 
 from normalizer.dictionary import Dictionary
 from normalizer.forest import Columns, Forest, probability
-from normalizer.word_features import Describer, Evidence
+from normalizer.word_features import Describer, Evidence, is_attested
 from state import archive
 from state.archive import Arrays
 from state.tokenizer import NUMBER, WORD, tokenize
@@ -51,11 +51,6 @@ class Lexicon:
 def is_word(columns: Columns) -> np.ndarray:
     """The rows whose variant is also a word, a letter or a digit in its own right."""
     return (columns["tier"] <= 50) | (columns["length"] == 1)
-
-
-def is_attested(columns: Columns) -> np.ndarray:
-    """The rows whose form some label gives for their variant."""
-    return columns["labelled"] + columns["listed_as"] > 0
 
 
 def is_ambiguous(columns: Columns) -> np.ndarray:

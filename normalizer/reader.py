@@ -7,8 +7,8 @@ import numpy as np
 from normalizer import context, languages
 from normalizer.forest import probability
 from normalizer.language_model import LanguageModel
-from normalizer.lexicon import is_attested
 from normalizer.shortlists import Shortlists
+from normalizer.word_features import is_attested
 from state.snapshot import Snapshot
 from state.tokenizer import EDGE, Tokens
 

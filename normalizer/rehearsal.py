@@ -11,7 +11,8 @@ import numpy as np
 from normalizer import channel
 from normalizer.dictionary import Dictionary
 from normalizer.labels import Post, fold
-from normalizer.lexicon import Lexicon, is_attested, is_word
+from normalizer.lexicon import Lexicon, is_word
+from normalizer.word_features import is_attested
 
 _TRIES = 2  # For each pair, in each fold, each way.
 _LIKELY = -2.5  # Log odds.
@@ -36,10 +37,10 @@ def ambiguous_uses(
     columns, examples = lexicon.columns, []
     is_real = is_word(columns)
     is_likely = (columns["log_odds"] > _LIKELY) & (columns["share"] >= 0.15)
-    is_ambiguous = np.where(
+    is_rehearsed = np.where(
         is_real, is_attested(columns) | is_likely, (columns["labelled"] > 1) & (columns["rivals"] > 0.15)
     )
-    for row in np.flatnonzero(is_ambiguous & (columns["share"] >= 0)).tolist():
+    for row in np.flatnonzero(is_rehearsed & (columns["share"] >= 0)).tolist():
         variant, form, share = lexicon.variants[row], lexicon.forms[row], float(columns["share"][row])
         as_itself = anywhere if is_real[row] else []
         for spots, label, weight in ((places.get(form, []), form, share), (as_itself, variant, 1 - share)):

@@ -8,6 +8,7 @@ from normalizer.forest import probability
 from normalizer.lexicon import Lexicon, list_verdict
 from normalizer.never_write import NeverWrite
 from normalizer.results import Variant
+from normalizer.word_features import is_attested
 from state.keys import keys_of
 from state.snapshot import Snapshot
 
@@ -21,7 +22,7 @@ def variants_by_standard(snapshot: Snapshot, lexicon: Lexicon, never_write: Neve
     ids = snapshot.counts.index.find(keys_of([lexicon.variants[row] for row in rows]))
     uses = np.append(snapshot.counts.frequency, 0)[ids]
     found: defaultdict[str, list[Variant]] = defaultdict(list)
-    column = lexicon.columns
+    column, is_labelled = lexicon.columns, is_attested(lexicon.columns)
     for count, row in sorted(zip(uses.tolist(), rows.tolist(), strict=True), key=lambda pair: -pair[0]):
         if lexicon.forms[row] not in never_write:
             variant = Variant(
@@ -29,7 +30,7 @@ def variants_by_standard(snapshot: Snapshot, lexicon: Lexicon, never_write: Neve
                 standard=lexicon.forms[row],
                 confidence=round(float(confidence[row]), 3),
                 count=count,
-                labelled=bool(column["labelled"][row] + column["listed_as"][row]),
+                labelled=bool(is_labelled[row]),
                 skipgram=round(float(column["skipgram"][row]), 2),
                 svd=round(float(column["svd"][row]), 2),
                 same_cluster=bool(column["brown"][row] == 1),

@@ -8,6 +8,7 @@ import numpy as np
 from normalizer.candidates import Candidates, Proposer
 from normalizer.channel import channel_cost, table_shape
 from normalizer.dictionary import Dictionary
+from normalizer.forest import Columns
 from normalizer.language_model import context_fits, near_lifts, possible_shares
 from normalizer.spelling import (
     LETTERS,
@@ -55,6 +56,11 @@ class Evidence:
     columns: dict[str, np.ndarray]
 
 
+def is_attested(columns: Columns) -> np.ndarray:
+    """The rows whose form some label gives for their variant."""
+    return columns["labelled"] + columns["listed_as"] > 0
+
+
 class Describer:
     def __init__(self, dictionary: Dictionary, costs: np.ndarray) -> None:
         self.dictionary, self._costs = dictionary, costs
@@ -91,8 +97,7 @@ class Describer:
         for name in ("plausibility", "overall", "skipgram", "svd", "fit"):
             columns[f"{name}_lead"] = leads(candidates.word, columns[name].astype(np.float32))
         is_measurable = (columns["count"] >= np.log(_SHARE_MIN_COUNT)) & (np.min(in_vocabulary, axis=0) >= 0)
-        is_labelled = columns["labelled"] + columns["listed_as"] > 0
-        rows = np.flatnonzero(is_measurable & ((columns["plausibility_lead"] > -5) | is_labelled))
+        rows = np.flatnonzero(is_measurable & ((columns["plausibility_lead"] > -5) | is_attested(columns)))
         columns["share"] = np.full(len(forms), -1, np.float32)
         if len(rows):
             columns["share"][rows] = possible_shares(
