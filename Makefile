@@ -13,10 +13,11 @@ lint: .venv/test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # make starter TWEETS=folder-of-txt.xz LABELS=train.norm
 starter: .venv/starter
-	$(BIN)/python -m normalizer.english $(TWEETS) $(LABELS)
+	$(BIN)/python -m tools $(TWEETS) $(LABELS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "tmrw needs Python 3.11 or later: make PYTHON=python3.12")'

@@ -11,15 +11,16 @@ import numpy as np
 from gensim.test.utils import datapath
 
 from bench.report import heading, row
-from normalizer import Normalizer, english, training
-from normalizer.evaluation import evaluate, score
+from normalizer import Normalizer, english
 from normalizer.labels import Post, read_posts
 from normalizer.publishing import add_lexicon
 from normalizer.ranker import Ranker
+from normalizer.training import fit
+from normalizer.training.evaluation import evaluate, score
 from state.brown import Clusters
 from state.model import Model
 from state.snapshot import Snapshot
-from state.vectors import Vectors
+from state.spaces.vectors import Vectors
 
 PARTS = ("english", "starter", "languages", "ablation")
 
@@ -91,7 +92,7 @@ def report_english(snapshot: Snapshot, shared: Path) -> None:
     sets, columns = shared / "data/normalization", []
     for extra in ([], read_posts(english.MODEL_LABELLED)):
         lexnorm, multilexnorm = (
-            normalizer_for(snapshot, training.train(snapshot, read_posts(sets / name / "train.norm") + extra))
+            normalizer_for(snapshot, fit.train(snapshot, read_posts(sets / name / "train.norm") + extra))
             for name in ("lexnorm2015", "multilexnorm/en")
         )
         f1 = evaluate(lexnorm, read_posts(sets / "lexnorm2015/dev.norm")).f1
@@ -130,7 +131,7 @@ def report_ablation(snapshot: Snapshot, shared: Path) -> None:
     heading("Taken away", "MultiLexNorm English dev, ERR", "Li and Liu, ERR", "RoCS, ERR", "Spellings of tomorrow")
     for name, removal in removals.items():
         reduced = Snapshot.of(**whole | removal)
-        normalizer = normalizer_for(reduced, training.train(reduced, read_posts(sets / "multilexnorm/en/train.norm")))
+        normalizer = normalizer_for(reduced, fit.train(reduced, read_posts(sets / "multilexnorm/en/train.norm")))
         scores = [
             evaluate(normalizer, read_posts(sets / path)).err
             for path in ("multilexnorm/en/dev.norm", "liliu2015.norm", "rocs.norm")
@@ -154,7 +155,7 @@ def report_languages(snapshot: Snapshot, shared: Path) -> None:
     for path in sorted(shared.glob("data/normalization/multilexnorm/*/dev.norm")):
         if path.parent.name != "en":
             train, gold = read_posts(path.with_name("train.norm")), read_posts(path)
-            normalizer = normalizer_for(starter, training.train(starter, train))
+            normalizer = normalizer_for(starter, fit.train(starter, train))
             row(path.parent.name, most_frequent_label(train, gold), evaluate(normalizer, gold).err)
 
 

@@ -12,7 +12,7 @@ import click
 from bench.product import command, read_corpus
 from bench.report import heading, row
 from normalizer import Normalizer, english
-from state.counts import OPENING, TITLED
+from state.counting.counts import OPENING, TITLED
 from state.model import Model
 
 _USES, _WORDS, _NAMES = 150, 50, 25

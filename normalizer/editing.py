@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from normalizer.results import Alternative, Edit, Result
-from state.tokenizer import Tokens
+from state.text.tokenizer import Tokens
 
 _NEARBY = 8  # Characters.
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from state import archive
 from state.archive import Arrays
-from state.kernel import kernel
+from state.jit.kernel import kernel
 
 Columns = Mapping[str, np.ndarray]
 _BLOCK = 32  # Rows that descend a tree together, so that their loads overlap.

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from state.brown import class_pairs
-from state.kernel import kernel, step
-from state.simd import prefetch_item
+from state.counting.table import Table, table_of
+from state.jit.kernel import kernel, step
+from state.jit.simd import prefetch_item
 from state.snapshot import Snapshot
-from state.table import Table, table_of
 
 _CLASS_WEIGHT = 2.0  # Imagined pairs that pull a class's lift towards 1,
 _WORD_WEIGHT = 0.6  # and that pull a word's lift towards its class's.

@@ -8,24 +8,26 @@ from typing import TypeVar, Unpack
 
 import numpy as np
 
-from normalizer import english, lexicon, rules
+from normalizer import english
+from normalizer.context import rules
+from normalizer.context.joins import find_merges, whole_words
+from normalizer.context.language_id import FOREIGN
+from normalizer.context.reader import Reader, Reading
 from normalizer.editing import Choice, apply_choices
 from normalizer.labels import fold
 from normalizer.language_model import LanguageModel
-from normalizer.languages import FOREIGN
-from normalizer.lexicon import Lexicon
-from normalizer.merges import find_merges, whole_words
 from normalizer.never_write import NeverWrite, built_in
 from normalizer.preferences import Options, Preferences, as_words
 from normalizer.ranker import Ranker
-from normalizer.reader import Reader, Reading
 from normalizer.results import Result, Variant
-from normalizer.shortlists import Shortlists
-from normalizer.variants import variants_by_standard
-from normalizer.word_features import Describer
+from normalizer.words import lexicon
+from normalizer.words.features import Describer
+from normalizer.words.lexicon import Lexicon
+from normalizer.words.shortlists import Shortlists
+from normalizer.words.variants import variants_by_standard
 from state.model import Model
 from state.snapshot import Snapshot
-from state.tokenizer import Tokens, tokenize
+from state.text.tokenizer import Tokens, tokenize
 
 Value = TypeVar("Value")
 _BATCH_POSTS, _BATCH_CHARACTERS = 5000, 1_000_000

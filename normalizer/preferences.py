@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-from state.keys import keys_of
+from state.text.keys import keys_of
 
 THRESHOLD = 0.4
 

@@ -2,15 +2,16 @@
 
 import msgspec
 
-from normalizer import lexicon, never_write
+from normalizer import never_write
 from normalizer.language_model import LanguageModel
-from normalizer.lexicon import Lexicon
 from normalizer.ranker import Ranker
-from normalizer.variants import variants_by_standard
+from normalizer.words import lexicon
+from normalizer.words.lexicon import Lexicon
+from normalizer.words.variants import variants_by_standard
 from state import archive
 from state.model import Change
 from state.snapshot import Snapshot
-from state.stores import WordTables
+from state.storage import WordTables
 
 
 def add_lexicon(snapshot: Snapshot, ranker: Ranker, level: int = 1) -> None:

@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from normalizer import english, lexicon, rules
-from normalizer.dictionary import Dictionary
+from normalizer import english
+from normalizer.context import rules
 from normalizer.forest import Columns, Forest
 from normalizer.labels import Pairs
 from normalizer.language_model import LanguageModel
-from normalizer.word_features import Describer
+from normalizer.words import lexicon
+from normalizer.words.dictionary import Dictionary
+from normalizer.words.features import Describer
 from state import archive
 from state.archive import Arrays
 from state.snapshot import Snapshot
-from state.tokenizer import LOWER
+from state.text.tokenizer import LOWER
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import zstandard
 from scipy.sparse import csr_array
 
 from state.errors import CorruptData
-from state.kernel import kernel
+from state.jit.kernel import kernel
 
 Arrays = dict[str, np.ndarray]
 UNCOMPRESSED = -20  # A level for floats, which would shrink by a twelfth at twice the cost.

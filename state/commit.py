@@ -13,14 +13,14 @@ from functools import partial
 import numpy as np
 
 from state import archive
-from state.counts import Tally
-from state.embeddings import Embeddings
+from state.counting.counts import Tally
 from state.errors import Superseded
-from state.manifest import Manifest, Slice
 from state.model import Change, Model
-from state.tokenizer import Tokens
-from state.topics import Bags
+from state.spaces.lsa import Bags
+from state.storage.manifest import Manifest, Slice
+from state.text.tokenizer import Tokens
 from state.window import fill_times
+from state.word2vec.online import Embeddings
 
 _MERGE_ATTEMPTS = 3
 _MAX_LOG = 100  # Commits, however small.

@@ -8,11 +8,11 @@ from msgspec import Struct
 
 from state import archive
 from state.archive import Arrays
-from state.keys import KeyIndex, keys_of
-from state.manifest import EpochEntry
 from state.snapshot import Snapshot
-from state.svd import rotation
-from state.vectors import Vectors
+from state.spaces.svd import rotation
+from state.spaces.vectors import Vectors
+from state.storage.manifest import EpochEntry
+from state.text.keys import KeyIndex, keys_of
 
 MAX_EPOCHS = 12
 WORDS = 20_000

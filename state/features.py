@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from state.snapshot import Snapshot
-from state.tokenizer import tokenize
+from state.text.tokenizer import tokenize
 
 PREFIX_BITS = (2, 4, 8, 12)
 Features = dict[str, str | float]

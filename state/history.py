@@ -5,9 +5,9 @@ import time
 from state import drift
 from state.drift import Epoch, Shift
 from state.errors import TmrwError
-from state.manifest import EpochEntry, Manifest
 from state.model import Model
 from state.snapshot import Snapshot
+from state.storage.manifest import EpochEntry, Manifest
 
 _GROWTH = 0.05  # An epoch is kept once the posts have grown by this share of those in the window.
 

@@ -9,16 +9,18 @@ from typing import TypeVar
 
 import numpy as np
 
-from state import archive, counts, skipgram
+from state import archive
 from state.archive import Arrays
-from state.counts import Counts
-from state.embeddings import Embeddings
+from state.counting import counts
+from state.counting.counts import Counts
 from state.errors import CorruptData, MissingBlob, Superseded, TmrwError
-from state.keys import KeyIndex
-from state.manifest import KEPT_VERSIONS, Manifest, Settings, Version
-from state.simd import DIMENSIONS
+from state.jit.simd import DIMENSIONS
 from state.snapshot import Snapshot
-from state.stores import Swap, WordTables, open_store
+from state.storage import Swap, WordTables, open_store
+from state.storage.manifest import KEPT_VERSIONS, Manifest, Settings, Version
+from state.text.keys import KeyIndex
+from state.word2vec import kernels
+from state.word2vec.online import Embeddings
 
 Result = TypeVar("Result")
 
@@ -82,7 +84,7 @@ class Model:
         for blob in manifest.log[commits - manifest.checkpoint_commits :]:
             embeddings.absorb(self.read(blob))
 
-    def vectors(self, keys: np.ndarray, side: int = skipgram.INPUT) -> np.ndarray:
+    def vectors(self, keys: np.ndarray, side: int = kernels.INPUT) -> np.ndarray:
         """The skip-gram vectors last committed for these words, with zeros for those that have none."""
 
         def read(manifest: Manifest) -> list[tuple[str, bytes]]:

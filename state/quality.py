@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import Struct
 
 from state.errors import TmrwError
-from state.keys import keys_of
 from state.snapshot import Snapshot
+from state.text.keys import keys_of
 
 _ANALOGY_WORDS = 30_000  # Answers are sought among the commonest words, as in Mikolov et al. 2013.
 

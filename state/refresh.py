@@ -8,14 +8,16 @@ from itertools import accumulate
 
 import numpy as np
 
-from state import brown, counts, ppmi, svd
-from state.counts import Counts
+from state import brown
+from state.counting import counts, ppmi
+from state.counting.counts import Counts
 from state.errors import MissingBlob
-from state.manifest import Manifest, Settings, Slice
 from state.model import Model
 from state.snapshot import MAX_VOCABULARY, MIN_COUNT, Snapshot
-from state.topics import Bags
-from state.vectors import Vectors
+from state.spaces import svd
+from state.spaces.lsa import Bags
+from state.spaces.vectors import Vectors
+from state.storage.manifest import Manifest, Settings, Slice
 
 _TINY_VOCABULARY = 20  # With fewer common words than this, the rare ones are kept too.
 _CELLS_PER_WORD = 12  # The cap on words, as a share of the cap on cells.

@@ -7,14 +7,15 @@ from typing import TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from state import archive, ppmi
+from state import archive
 from state.archive import Arrays
 from state.brown import Clusters
-from state.counts import Counts
+from state.counting import ppmi
+from state.counting.counts import Counts
 from state.errors import CorruptData, TmrwError
-from state.keys import keys_of
-from state.manifest import Version, Weighting
-from state.vectors import Vectors
+from state.spaces.vectors import Vectors
+from state.storage.manifest import Version, Weighting
+from state.text.keys import keys_of
 
 Result = TypeVar("Result")
 

@@ -8,9 +8,9 @@ import numpy as np
 import scipy.sparse
 
 from normalizer import Normalizer
-from state.counts import Counts
+from state.counting.counts import Counts
 from state.model import Model
-from state.tokenizer import EDGE
+from state.text.tokenizer import EDGE
 from stream.formats.tables import as_text_cell
 
 _CHUNK = 4096

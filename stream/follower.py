@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from normalizer import Normalizer
 from state.errors import TmrwError
-from state.manifest import Manifest, Version
 from state.model import Model
 from state.snapshot import Snapshot
+from state.storage.manifest import Manifest, Version
 from stream import memory, metrics
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from state.manifest import Version
+from state.storage.manifest import Version
 
 disable_created_metrics()
 

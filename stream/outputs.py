@@ -10,8 +10,8 @@ from itertools import islice
 import msgspec
 
 from normalizer import Normalizer, Result
-from normalizer.evaluation import normalize_tokens
 from normalizer.labels import split_posts
+from normalizer.training.evaluation import normalize_tokens
 from stream import metrics
 from stream.formats import json_posts
 from stream.formats.documents import Document

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
 
 from state.errors import TmrwError
-from state.projection import project
 from state.snapshot import Snapshot
+from state.spaces.projection import project
 
 _INK = "#c2410c"
 

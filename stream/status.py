@@ -4,7 +4,7 @@ import time
 
 from msgspec import Struct
 
-from state.manifest import Manifest
+from state.storage.manifest import Manifest
 
 
 class Status(Struct):

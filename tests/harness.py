@@ -12,7 +12,7 @@ from itertools import pairwise
 
 from deploy.servers import free_port
 from state.model import Model
-from state.tokenizer import EDGE
+from state.text.tokenizer import EDGE
 
 COMMAND = [sys.executable, "-m", "stream"]
 BRISK = ("--commit-every", 0.2, "--refresh-every", 0.5, "--metrics-port", 0)

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from kafka import KafkaConsumer, TopicPartition
 
-from stream.kafka_connection import Cluster
+from stream.kafka.connection import Cluster
 
 
 def send(url, values, partitions=1, **record):

@@ -12,8 +12,10 @@ from scipy.sparse.linalg import svds
 from bench import peers
 from bench.report import timed
 from bench.speed.workbench import Workbench, compare
-from state import brown, ppmi, svd
-from state.manifest import Weighting
+from state import brown
+from state.counting import ppmi
+from state.spaces import svd
+from state.storage.manifest import Weighting
 
 
 def _bits(bigrams: csr_array, classes: np.ndarray) -> float:

@@ -8,9 +8,9 @@ from bench.product import run
 from bench.report import timed
 from bench.speed.workbench import PEER_POSTS, Workbench, alone, compare
 from state.model import Model
-from stream import lifecycle
 from stream.formats.options import ReadOptions
-from stream.learner import Learner, LearnOptions
+from stream.learning import lifecycle
+from stream.learning.learner import Learner, LearnOptions
 from stream.sources import open_sources
 
 

@@ -9,8 +9,8 @@ from bench import peers
 from bench.report import timed
 from bench.speed.workbench import CORES, Workbench, compare, on_cores
 from state import quality
-from state.embeddings import Embeddings
-from state.keys import keys_of
+from state.text.keys import keys_of
+from state.word2vec.online import Embeddings
 
 _MODES = {
     "Skip-gram": (False, False),

@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from bench.product import read_corpus, run
 from bench.report import row
-from state.counts import Counts, Tally
+from state.counting.counts import Counts, Tally
 from state.snapshot import MAX_VOCABULARY, MIN_COUNT
-from state.tokenizer import Tokens, tokenize
+from state.text.tokenizer import Tokens, tokenize
 
 CORES = sorted(os.sched_getaffinity(0))
 PEER_POSTS = 150_000  # The slow peers read this many. They only slow down as they go on, so this flatters them.

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from state import archive
-from state.keys import KeyIndex, keys_of
+from state.text.keys import KeyIndex, keys_of
 
 FOLDER = Path(__file__).parent
 WORD_LIST = FOLDER / "words.tmrw"

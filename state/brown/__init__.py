@@ -14,8 +14,8 @@ from state import archive
 from state.archive import Arrays
 from state.brown import exchange, tree
 from state.brown.entropy import class_pairs, mutual_information
-from state.counts import Counts
-from state.table import Table, table_of
+from state.counting.counts import Counts
+from state.counting.table import Table, table_of
 
 __all__ = ["Clusters", "class_pairs", "cluster", "follow", "mutual_information"]
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from state.kernel import kernel, step
-from state.table import table_of
+from state.counting.table import table_of
+from state.jit.kernel import kernel, step
 
 _ROOT_HALF_BITS = int(np.float64(0.5**0.5).view(np.int64))
 _LOG_2 = float(np.log(2))

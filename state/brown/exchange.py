@@ -7,8 +7,8 @@ so no move lowers the objective.
 import numpy as np
 
 from state.brown.entropy import pooling_gain
-from state.kernel import kernel, step
-from state.table import Table
+from state.counting.table import Table
+from state.jit.kernel import kernel, step
 
 _SMOOTHING = 0.3
 _AFTER, _BEFORE = 0, 1

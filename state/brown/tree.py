@@ -3,7 +3,7 @@
 import numpy as np
 
 from state.brown.entropy import n_log_n, pooling_gain
-from state.kernel import kernel, step
+from state.jit.kernel import kernel, step
 
 
 @step

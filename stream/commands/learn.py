@@ -59,9 +59,10 @@ def run_learner(
     from threadpoolctl import threadpool_limits
 
     from state.window import Window
-    from stream import lifecycle, metrics
-    from stream.learner import Learner, LearnOptions
-    from stream.refresher import Refresher
+    from stream import metrics
+    from stream.learning import lifecycle
+    from stream.learning.learner import Learner, LearnOptions
+    from stream.learning.refresher import Refresher
     from stream.sources import open_sources
 
     shared = learning["settings"] | {
@@ -122,15 +123,16 @@ def produce(
     _: None,
 ) -> None:
     """Write posts to a Kafka topic, which is created if need be."""
-    from stream import producer
-    from stream.kafka_connection import Cluster
+    from stream.forwarding import producer
+    from stream.kafka.connection import Cluster
+    from stream.kafka.writer import Writer
     from stream.sources import open_sources
 
     cluster, stop = Cluster.parse(target), stop_on_signal()
     with ExitStack() as stack:
         opened = [stack.enter_context(closing(source)) for source in open_sources(sources, reading, exit_at_end)]
         cluster.create_topic(cluster.topic, partitions)
-        writer = stack.enter_context(closing(producer.Writer(cluster)))
+        writer = stack.enter_context(closing(Writer(cluster)))
         stack.enter_context(
             monitoring(listening, opened[-1].is_endless or rate is not None, lambda: writer.progressed_at)
         )

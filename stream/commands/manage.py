@@ -19,7 +19,7 @@ def rollback(version: int | None, location: str, _: None) -> None:
 
     It is served until new posts bring on the next refresh.
     """
-    from stream import lifecycle
+    from stream.learning import lifecycle
 
     model = open_model(location)
     model.manifest()
@@ -35,7 +35,7 @@ def rollback(version: int | None, location: str, _: None) -> None:
 @options.logging
 def copy(source: str, target: str, _: None) -> None:
     """Copy a whole model, as a backup or to restore one. Its learners may keep running."""
-    from stream import lifecycle
+    from stream.learning import lifecycle
 
     copied = open_model(target)
     lifecycle.copy(open_model(source), copied)

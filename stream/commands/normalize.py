@@ -151,9 +151,9 @@ def _relay(
     from prometheus_client import REGISTRY
 
     from stream import metrics
-    from stream.kafka_connection import Cluster
-    from stream.producer import Writer
-    from stream.relay import Relay
+    from stream.forwarding.relay import Relay
+    from stream.kafka.connection import Cluster
+    from stream.kafka.writer import Writer
     from stream.sources.kafka import KafkaSource
 
     cluster = Cluster.parse(target)
@@ -191,7 +191,7 @@ def train(files: Sequence[Path], location: str, from_scratch: bool, with_model_l
     """
     from normalizer import english
     from normalizer.labels import read_posts
-    from stream import lifecycle
+    from stream.learning import lifecycle
 
     posts = [post for path in [*files, *[english.MODEL_LABELLED] * with_model_labelled] for post in read_posts(path)]
     model = open_model(location)
@@ -208,8 +208,8 @@ def train(files: Sequence[Path], location: str, from_scratch: bool, with_model_l
 @options.logging
 def evaluate(gold: Path, location: str | None, as_json: bool, normalizing: dict[str, Any], _: None) -> None:
     """Score the normalizer against labels: precision, recall, F1 and ERR, in percent."""
-    from normalizer import evaluation
     from normalizer.labels import read_posts
+    from normalizer.training import evaluation
 
     posts = read_posts(gold)
     scores = evaluation.evaluate(normalizer_builder(normalizing)(open_model(location).snapshot()), posts)

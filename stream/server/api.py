@@ -14,8 +14,8 @@ from starlette.staticfiles import StaticFiles
 
 from normalizer import Normalizer, Result
 from state import history
-from state.projection import project
 from state.snapshot import SIMILARITIES
+from state.spaces.projection import project
 from stream import metrics
 from stream.follower import Follower
 from stream.server import openapi

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from normalizer import Normalizer, english
-from state.keys import KeyIndex
+from state.text.keys import KeyIndex
 from stream.server.messages import Discovery
 
 _KEPT = 60

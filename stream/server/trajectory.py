@@ -3,8 +3,8 @@
 import numpy as np
 
 from state.drift import Epoch
-from state.manifest import EpochEntry
-from state.projection import project
+from state.spaces.projection import project
+from state.storage.manifest import EpochEntry
 from stream.server.messages import Point, Stop, Trajectory
 
 _NEIGHBOURS = 6

@@ -24,7 +24,7 @@ def _open(name: str, options: ReadOptions, stop_at_end: bool) -> Source:
     # Each client is imported only if it is needed, for a quick start.
     scheme, is_url, _ = name.partition("://")
     if scheme == "kafka" and is_url:
-        from stream.kafka_connection import Cluster
+        from stream.kafka.connection import Cluster
         from stream.sources.kafka import KafkaSource
 
         return KafkaSource(Cluster.parse(name), options, stop_at_end)

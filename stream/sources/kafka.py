@@ -9,7 +9,7 @@ from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, T
 from state.errors import TmrwError
 from stream.formats.messages import read_messages
 from stream.formats.options import ReadOptions
-from stream.kafka_connection import Cluster
+from stream.kafka.connection import Cluster
 from stream.posts import Batch
 from stream.sources.base import WAIT, Positions, Source
 

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from normalizer import english, never_write
 from state.model import Model
-from state.tokenizer import EDGE, PLACEHOLDERS
+from state.text.tokenizer import EDGE, PLACEHOLDERS
 from stream.posts import Batch
 from stream.sources.base import WAIT, OneWay, Positions, Source
 

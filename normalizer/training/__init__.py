@@ -1,0 +1,1 @@
+"""Fitting the ranker to labels, and scoring it against them."""

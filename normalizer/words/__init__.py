@@ -1,0 +1,1 @@
+"""Stage one: each word's shortlist of standard forms, ranked apart from any post."""

@@ -1,0 +1,1 @@
+"""What every numba kernel shares: compiler settings, and SIMD operations on word vectors."""

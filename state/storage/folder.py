@@ -1,0 +1,113 @@
+"""A model in a folder: `manifest.json` beside one file for each blob."""
+
+import os
+import re
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from state.errors import CorruptData, MissingBlob, StoreUnavailable, TmrwError
+from state.storage.base import Store, Swap
+from state.storage.manifest import Manifest
+
+_BLOB_NAME = re.compile(r"[a-z]+-[0-9a-f]{16}")
+_SUFFIX = ".tmrw"
+
+
+class FolderStore(Store):
+    shared = False
+
+    def __init__(self, folder: Path) -> None:
+        self.location = str(folder)
+        self._folder = folder
+        self._manifest = folder / "manifest.json"
+        self._swapping = threading.Lock()
+
+    def read_manifest(self) -> bytes | None:
+        with self._translated():
+            try:
+                return self._manifest.read_bytes()
+            except FileNotFoundError:
+                return None
+
+    def read(self, name: str) -> bytes:
+        with self._translated():
+            try:
+                return self._path(name).read_bytes()
+            except FileNotFoundError:
+                raise MissingBlob(f"{self._path(name)} is missing: restore the model from a backup") from None
+
+    def stage(self, name: str, blob: bytes) -> None:
+        with self._translated():
+            _write_durably(self._path(name), blob)
+
+    def discard(self, names: Iterable[str]) -> None:
+        with self._translated():
+            for name in names:
+                self._path(name).unlink(missing_ok=True)
+
+    def swap(self, swap: Swap) -> bool:
+        with self._swapping, self._translated():
+            if self.read_manifest() != swap.expected:
+                return False
+            draft = self._manifest.with_suffix(".draft")
+            _write_durably(draft, swap.manifest)
+            draft.replace(self._manifest)
+            # The rename must reach the disk before the blobs of the old manifest leave it.
+            folder = os.open(self._folder, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+        self.discard(swap.removed)
+        return True
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        import filelock  # Readers start faster without it.
+
+        lock = filelock.FileLock(self._folder / "writer.lock", blocking=False)
+        try:
+            with self._translated():
+                self._folder.mkdir(parents=True, exist_ok=True)
+                lock.acquire()
+        except StoreUnavailable as error:
+            if not isinstance(error.__cause__, filelock.Timeout):
+                raise
+            raise TmrwError(
+                f"another process is writing to {self._folder}: stop it, or share the model through Redis"
+            ) from None
+        try:
+            self._clear_leftovers()
+            yield
+        finally:
+            lock.release()
+
+    def _clear_leftovers(self) -> None:
+        if document := self.read_manifest():
+            present = {path.stem for path in self._folder.glob(f"*{_SUFFIX}") if _BLOB_NAME.fullmatch(path.stem)}
+            self.discard(present - Manifest.decode(document).blobs())
+
+    def _path(self, name: str) -> Path:
+        if not _BLOB_NAME.fullmatch(name):
+            raise CorruptData(f"the manifest in {self._folder} names {name!r}, which is not a blob")
+        return self._folder / (name + _SUFFIX)
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StoreUnavailable(f"cannot use {self._folder} as a model folder: {error.strerror}") from error
+
+
+def _write_durably(path: Path, content: bytes) -> None:
+    try:
+        with path.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError:
+        path.unlink(missing_ok=True)
+        raise

@@ -1,0 +1,1 @@
+"""From text to tokens and their 64-bit keys."""

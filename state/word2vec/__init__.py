@@ -1,0 +1,1 @@
+"""Online word2vec: skip-gram and CBOW, trained as posts arrive."""

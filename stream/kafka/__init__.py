@@ -1,0 +1,1 @@
+"""Connecting and writing to Kafka. Reading from it is in `stream.sources`."""
