@@ -6,13 +6,10 @@ from pathlib import Path
 
 from normalizer.word_files import read_lines
 from state.errors import TmrwError
+from state.text.characters import fold
 
 Post = list[tuple[str, str]]  # Each token with its normal form. An empty form joins the token to the one before.
 Pairs = Counter[tuple[str, str]]
-
-
-def fold(word: str) -> str:
-    return word.lower().replace("’", "'")
 
 
 def split_posts(lines: Iterable[str]) -> Iterator[list[list[str]]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from normalizer import english
-from normalizer.labels import fold
+from state.text.characters import fold
 from normalizer.word_files import read_words
 
 

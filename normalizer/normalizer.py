@@ -14,7 +14,7 @@ from normalizer.context.joins import find_merges, whole_words
 from normalizer.context.language_id import FOREIGN
 from normalizer.context.reader import Reader, Reading
 from normalizer.editing import Choice, apply_choices
-from normalizer.labels import fold
+from state.text.characters import fold
 from normalizer.language_model import LanguageModel
 from normalizer.never_write import NeverWrite, built_in
 from normalizer.preferences import Options, Preferences, as_words

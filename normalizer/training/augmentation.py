@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from normalizer.labels import Post, fold
+from normalizer.labels import Post
+from state.text.characters import fold
 from normalizer.spelling import channel
 from normalizer.words.dictionary import Dictionary
 from normalizer.words.features import is_attested

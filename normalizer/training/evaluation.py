@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from normalizer.labels import Post
 from normalizer.normalizer import Normalizer
+from state.text.characters import fold
 
 
 class Scores(Struct):
@@ -35,7 +36,7 @@ def normalize_tokens(normalizer: Normalizer, posts: Sequence[Sequence[str]]) -> 
 
 def score(gold: Sequence[Post], predicted: Sequence[Sequence[str]]) -> Scores:
     rows = [
-        (token.lower(), label.lower(), form.lower())
+        (fold(token), fold(label), fold(form))
         for post, forms in zip(gold, predicted, strict=True)
         for (token, label), form in zip(post, forms, strict=True)
     ]

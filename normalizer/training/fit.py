@@ -14,7 +14,8 @@ import numpy as np
 from normalizer import english
 from normalizer.context.reader import Reader
 from normalizer.forest import Columns, Forest, probability
-from normalizer.labels import Pairs, Post, count_pairs, fold, without_merges
+from normalizer.labels import Pairs, Post, count_pairs, without_merges
+from state.text.characters import fold
 from normalizer.language_model import LanguageModel
 from normalizer.ranker import Ranker, linear_terms
 from normalizer.spelling import channel

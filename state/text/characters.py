@@ -56,12 +56,21 @@ class Characters:
         return lines.split("\n")[:-1]
 
 
+def fold(text: str) -> str:
+    """The one case folding, as words are stored: letter by letter, so that lengths and offsets never change."""
+    return text.lower().replace("`", "'") if text.isascii() else "".join(map(_fold_character, text))
+
+
+def _fold_character(character: str) -> str:
+    return "'" if character in _APOSTROPHES else character.lower()[0]
+
+
 def _describe(character: str) -> int:
     match = _CLASSES.match(character)
     kind = match.lastindex if match and match.lastindex else SYMBOL
-    lower = character.lower()[0]
+    lower = _fold_character(character)
     if character in _APOSTROPHES:
-        kind, lower = SYMBOL, "'"
+        kind = SYMBOL
     elif kind == LETTER and lower != character:
         kind += CAPITAL
     return ord(lower) << 8 | kind

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from state.text.characters import fold
 from state.text.keys import KeyIndex, keys_of
 from state.text.tokenizer import tokenize
 
@@ -76,3 +77,8 @@ def test_key_index_agrees_with_a_dict(batches):
         assert index.find(keys).tolist() == [oracle.get(key, -1) for key in batch]
         assert index.add(keys).tolist() == [oracle.setdefault(key, len(oracle)) for key in batch]
     assert index.keys().tolist() == list(oracle)
+
+
+@pytest.mark.parametrize("word", ["İyi", "ΟΔΟΣ", "Don’t", "DON`T", "Straße"])
+def test_labels_and_tokens_fold_case_alike(word):
+    assert tokenize([word]).spell(np.arange(1)) == [fold(word)]
