@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from normalizer.results import Alternative, Edit, Result
+from normalizer.results import Alternative, Edit, Kind, Result
 from state.text.tokenizer import Tokens
 
 _NEARBY = 8  # Characters.
@@ -18,6 +18,7 @@ class Choice(Struct, gc=False):
     last: int
     form: str
     confidence: float
+    kind: Kind
     others: Sequence[tuple[str, float]]
 
 
@@ -34,7 +35,9 @@ def apply_choices(texts: list[str], tokens: Tokens, choices: list[Choice], versi
     for choice, confidence, post, start, end in zip(choices, confidences, *places, strict=True):
         text, edits = texts[post], results[post].edits
         if not edits or edits[-1].end <= start:
-            edits.append(Edit(start, end, text[start:end], _recased(choice.form, text, start, end), confidence))
+            edits.append(
+                Edit(start, end, text[start:end], _recased(choice.form, text, start, end), confidence, choice.kind)
+            )
             if choice.others:
                 edits[-1].alternatives = tuple(
                     Alternative(_recased(form, text, start, end), round(chance, 3)) for form, chance in choice.others

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import cache
 
 from normalizer import english
-from state.text.characters import fold
 from normalizer.word_files import read_words
+from state.text.characters import fold
 
 
 class NeverWrite:

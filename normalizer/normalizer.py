@@ -6,28 +6,16 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import TypeVar, Unpack
 
-import numpy as np
-
 from normalizer import english
-from normalizer.context import rules
-from normalizer.context.joins import find_merges, whole_words
-from normalizer.context.language_id import FOREIGN
-from normalizer.context.reader import Reader, Reading
+from normalizer.decoder import Decoder
 from normalizer.editing import Choice, apply_choices
-from state.text.characters import fold
-from normalizer.language_model import LanguageModel
 from normalizer.never_write import NeverWrite, built_in
 from normalizer.preferences import Options, Preferences, as_words
-from normalizer.ranker import Ranker
 from normalizer.results import Result, Variant
-from normalizer.words import lexicon
-from normalizer.words.features import Describer
-from normalizer.words.lexicon import Lexicon
-from normalizer.words.shortlists import Shortlists
-from normalizer.words.variants import variants_by_standard
 from state.model import Model
 from state.snapshot import Snapshot
-from state.text.tokenizer import Tokens, tokenize
+from state.text.characters import fold
+from state.text.tokenizer import tokenize
 
 Value = TypeVar("Value")
 _BATCH_POSTS, _BATCH_CHARACTERS = 5000, 1_000_000
@@ -47,11 +35,7 @@ class Normalizer:
         self.version = snapshot.version.number if snapshot.version else 0
         self._preferences = Preferences().with_options(preferences)
         self._never_write = built_in() if never_write is None else NeverWrite(as_words(never_write))
-        self._ranker, self._model = Ranker.of(snapshot), LanguageModel.of(snapshot)
-        self._lexicon = Lexicon.from_arrays(snapshot.part("lexicon"))
-        self._whole_words = whole_words(snapshot.counts)
-        shortlists = Shortlists(snapshot.counts, self._lexicon, self._rank_unseen)
-        self._reader = Reader(snapshot, self._model, shortlists, self._ranker.is_english)
+        self._decoder = Decoder(snapshot, self._never_write)
 
     @classmethod
     def load(
@@ -93,7 +77,7 @@ class Normalizer:
     @cached_property
     def lexicon(self) -> dict[str, list[Variant]]:
         """Each standard word's learned spellings, commonest first."""
-        return variants_by_standard(self.snapshot, self._lexicon, self._never_write)
+        return self._decoder.variants_by_standard()
 
     def variants(self, word: str) -> list[Variant]:
         return self.lexicon.get(fold(word), [])
@@ -109,18 +93,10 @@ class Normalizer:
             by_variant.setdefault(variant.variant, []).append(variant)
         return by_variant
 
-    @cached_property
-    def _describer(self) -> Describer:
-        return self._ranker.describer(self.snapshot, self._model)
-
-    def _rank_unseen(self, words: list[str]) -> Lexicon:
-        return lexicon.mine(words, self._describer, self._ranker.word_forest)
-
     def _normalize_batch(self, texts: list[str], preferences: Preferences) -> list[Result]:
         tokens = tokenize(texts)
-        reading = self._reader.read(tokens)
-        choices = self._replacements(reading, preferences) if len(reading.token) else {}
-        choices |= {choice.first: choice for choice in self._merges(tokens, reading, preferences.threshold)}
+        found = self._decoder.choose(tokens, preferences.threshold, preferences.kinds, preferences.alternatives)
+        choices = {choice.first: choice for choice in found}
         if preferences.protected:
             keys = tokens.keys.tolist()
             choices = {
@@ -129,34 +105,10 @@ class Normalizer:
                 if preferences.protected.isdisjoint(keys[at : choice.last + 1])
             }
             pinned = preferences.pinned
-            choices |= {at: Choice(at, at, pinned[key], 1.0, ()) for at, key in enumerate(keys) if key in pinned}
+            choices |= {
+                at: Choice(at, at, pinned[key], 1.0, "spelling", ()) for at, key in enumerate(keys) if key in pinned
+            }
         return apply_choices(texts, tokens, [choices[at] for at in sorted(choices)], self.version)
-
-    def _replacements(self, reading: Reading, preferences: Preferences) -> dict[int, Choice]:
-        confidence = rules.among_rivals(self._ranker.confidence(reading.columns), reading.token, reading.columns)
-        is_wanted = confidence >= (0 if preferences.alternatives else preferences.threshold)
-        rows = np.flatnonzero(is_wanted & (reading.columns["foreignness"] <= FOREIGN))
-        rows = rows[np.lexsort((-confidence[rows], reading.token[rows]))]
-        barred = {form for form in set(reading.forms[rows].tolist()) if form in self._never_write}
-        rows = rows[[form not in barred for form in reading.forms[rows].tolist()]]
-        tokens, firsts, sizes = np.unique(reading.token[rows], return_index=True, return_counts=True)
-        options = list(zip(reading.forms[rows].tolist(), confidence[rows].tolist(), strict=True))
-        ends = firsts + np.minimum(sizes, 1 + min(preferences.alternatives, lexicon.SHORTLIST))
-        return {
-            token: Choice(token, token, options[first][0], options[first][1], options[first + 1 : end])
-            for token, first, end in zip(tokens.tolist(), firsts.tolist(), ends.tolist(), strict=True)
-            if options[first][1] >= preferences.threshold
-        }
-
-    def _merges(self, tokens: Tokens, reading: Reading, threshold: float) -> Iterator[Choice]:
-        counts = self.snapshot.counts
-        spans = (tokens.characters.folded, tokens.starts, tokens.ends)
-        found = find_merges(
-            self._model, self._whole_words, counts.frequency, self._reader.edge, reading.passage, *spans
-        )
-        for first, whole, chance in zip(*(column.tolist() for column in found), strict=True):
-            if chance >= threshold and counts.words[whole] not in self._never_write:
-                yield Choice(first, first + 1, counts.words[whole], chance, ())
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TypedDict
+from typing import TypedDict, get_args
 
+from normalizer.results import Kind
 from state.text.keys import keys_of
 
 THRESHOLD = 0.4
+KINDS: tuple[Kind, ...] = get_args(Kind)
+DEFAULT_KINDS = frozenset({"spelling", "acronym"})
 
 
 class Options(TypedDict, total=False):
     threshold: float | None  # The confidence that an edit needs.
+    kinds: Iterable[str] | None  # The kinds of edit to make. One string may list several, with commas between.
     alternatives: int  # How many other readings each edit lists.
     protect: Iterable[str]  # Words that are never changed.
     pin: Mapping[str, str]  # Words that always get this replacement.
@@ -19,6 +23,7 @@ class Options(TypedDict, total=False):
 @dataclass(frozen=True)
 class Preferences:
     threshold: float = THRESHOLD
+    kinds: frozenset[str] = DEFAULT_KINDS
     alternatives: int = 0
     protected: frozenset[int] = frozenset()  # Keys of the words that the ranker may not touch, pinned ones too.
     pinned: Mapping[int, str] = field(default_factory=dict)
@@ -39,7 +44,21 @@ class Preferences:
             keys = set(keys_of(protect).tolist())
             protected, pinned = protected | keys, {key: form for key, form in pinned.items() if key not in keys}
         alternatives = max(0, options.get("alternatives", self.alternatives))
-        return Preferences(self.threshold if threshold is None else threshold, alternatives, protected, pinned)
+        kinds = options.get("kinds")
+        return Preferences(
+            self.threshold if threshold is None else threshold,
+            self.kinds if kinds is None else parse_kinds(kinds),
+            alternatives,
+            protected,
+            pinned,
+        )
+
+
+def parse_kinds(kinds: Iterable[str]) -> frozenset[str]:
+    names = frozenset(kinds.lower().replace(",", " ").split() if isinstance(kinds, str) else kinds)
+    if unknown := names.difference(KINDS):
+        raise ValueError(f"there is no kind of edit {min(unknown)!r}: choose among {', '.join(KINDS)}")
+    return names
 
 
 def as_words(words: Iterable[str]) -> list[str]:

@@ -1,6 +1,10 @@
 """What the normalizer returns."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+Kind = Literal["spelling", "acronym", "masked", "hashtag"]
 
 
 class Alternative(Struct, gc=False):
@@ -16,6 +20,7 @@ class Edit(Struct, omit_defaults=True, gc=False):
     original: str
     replacement: str
     confidence: float
+    kind: Kind
     alternatives: tuple[Alternative, ...] = ()
 
 

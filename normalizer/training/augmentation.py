@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from normalizer.labels import Post
-from state.text.characters import fold
 from normalizer.spelling import channel
 from normalizer.words.dictionary import Dictionary
 from normalizer.words.features import is_attested
 from normalizer.words.lexicon import Lexicon, is_word
+from state.text.characters import fold
 
 _TRIES = 2  # For each pair, in each fold, each way.
 _LIKELY = -2.5  # Log odds.

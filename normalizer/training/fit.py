@@ -15,7 +15,6 @@ from normalizer import english
 from normalizer.context.reader import Reader
 from normalizer.forest import Columns, Forest, probability
 from normalizer.labels import Pairs, Post, count_pairs, without_merges
-from state.text.characters import fold
 from normalizer.language_model import LanguageModel
 from normalizer.ranker import Ranker, linear_terms
 from normalizer.spelling import channel
@@ -25,6 +24,7 @@ from normalizer.words.dictionary import Dictionary
 from normalizer.words.features import Describer, Evidence
 from normalizer.words.shortlists import Shortlists
 from state.snapshot import Snapshot
+from state.text.characters import fold
 from state.text.keys import keys_of
 from state.text.tokenizer import tokenize
 

@@ -50,6 +50,15 @@ def _encoding(context: click.Context, parameter: click.Parameter, name: str) -> 
     return codecs.lookup(name).name.removesuffix("-sig")
 
 
+def _kinds(context: click.Context, parameter: click.Parameter, names: str | None) -> frozenset[str] | None:
+    from normalizer.preferences import parse_kinds
+
+    try:
+        return None if names is None else parse_kinds(names)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
 def _configure_logs(log_format: str, quiet: bool) -> None:
     from stream import logs
 
@@ -150,6 +159,12 @@ normalizing = group(
     dict,
     threshold=option(
         "--threshold", type=click.FloatRange(0, 1), help="The confidence that an edit needs. By default 0.4."
+    ),
+    kinds=option(
+        "--kinds",
+        metavar="KINDS",
+        callback=_kinds,
+        help="Of edit, among spelling, acronym, masked and hashtag. By default spelling,acronym.",
     ),
     protect=option("--protect", type=FILE, help="Words that are never changed."),
     pin=option("--pin", type=FILE, help="Lines of a word, a tab, and what it always becomes."),

@@ -42,6 +42,7 @@ def normalizer_builder(normalizing: dict[str, Any], alternatives: int = 0) -> "C
         snapshot,
         never_write=never_write,
         threshold=normalizing["threshold"],
+        kinds=normalizing["kinds"],
         alternatives=alternatives,
         protect=protect,
         pin=pin,

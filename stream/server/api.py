@@ -81,6 +81,7 @@ class Api:
             return normalizer.normalize_many(
                 texts,
                 threshold=asked.threshold,
+                kinds=asked.kinds,
                 alternatives=int(asked.alternatives),
                 protect=asked.protect,
                 pin=asked.pin,

@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from normalizer import Result, Variant
+from normalizer.results import Kind
 from stream.posts import MAX_POST_CHARACTERS
 from stream.status import Status
 
@@ -22,6 +23,7 @@ class NormalizeRequest(Struct, forbid_unknown_fields=True):
     text: Text | None = None
     texts: Annotated[list[Text], Meta(max_length=MAX_TEXTS)] | None = None
     threshold: Annotated[float, Meta(ge=0, le=1, description="The confidence that an edit needs.")] | None = None
+    kinds: Annotated[list[Kind], Meta(max_length=100, description="The kinds of edit to make.")] | None = None
     alternatives: Annotated[
         float, Meta(ge=0, le=100, multiple_of=1, description="Other readings to list for each edit.")
     ] = 0
