@@ -10,6 +10,7 @@ MAX_RECORD_CHARACTERS = 16_000_000  # A page of 500 tweets with all expansions h
 
 # Bytes that would not decode arrive as lone low surrogates, so that they can be written back unchanged.
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
+_AUTHOR_KEYS = ("id_str", "id", "did", "acct", "screen_name", "username", "handle", "name")
 
 
 @dataclass(slots=True)
@@ -21,6 +22,8 @@ class Batch:
     objects: set[int] = field(default_factory=set)  # The records that are JSON objects.
     texts: list[str] = field(default_factory=list)
     times: list[Any] = field(default_factory=list)  # As the source spelled them, or None.
+    # Each post's author, or None. It may be empty if no post names one. It is never stored.
+    authors: list[str | None] = field(default_factory=list)
     origins: list[int] = field(default_factory=list)  # Each post's record.
     skips: list[tuple[int, str]] = field(default_factory=list)  # A record, and why it gave no post.
     lost: int = 0  # Records that left the source before they could be read.
@@ -28,7 +31,7 @@ class Batch:
     wants_save: bool = False  # Save what has been read now, and tell the source.
     wants_seek: bool = False  # Save it, then call the source's `seek`.
 
-    def add(self, origin: int, text: object, time: object = None) -> None:
+    def add(self, origin: int, text: object, time: object = None, author: object = None) -> None:
         if not isinstance(text, str):
             self.skips.append((origin, "null" if text is None else "malformed"))
         elif len(text) > MAX_POST_CHARACTERS:
@@ -40,10 +43,19 @@ class Batch:
         else:
             self.texts.append(text)
             self.times.append(time)
+            self.authors.append(None if author is None else _author_name(author))
             self.origins.append(origin)
 
     def skipped(self) -> Counter[str]:
         return Counter(reason for _, reason in self.skips) + Counter(lost=self.lost)
+
+
+def _author_name(author: object) -> str | None:
+    """Formats give a name, a number, or an object that holds one. An id is preferred, since names change."""
+    if isinstance(author, dict):
+        author = next(filter(None, map(author.get, _AUTHOR_KEYS)), None)
+    name = str(author).strip() if isinstance(author, str | int) and not isinstance(author, bool) else ""
+    return name if name and name != "[deleted]" and not is_undecoded(name) else None
 
 
 def is_undecoded(text: str) -> bool:

@@ -9,10 +9,10 @@ from typing import Any
 
 import msgspec
 
-from stream.formats.options import LANGUAGE_NAMES, TEXT_NAMES, TIME_NAMES, ReadOptions, plain_name
+from stream.formats.options import AUTHOR_NAMES, LANGUAGE_NAMES, TEXT_NAMES, TIME_NAMES, ReadOptions, plain_name
 from stream.posts import MAX_RECORD_CHARACTERS, Batch, is_undecoded
 
-Found = tuple[object, object, object] | str  # A post's text, time and language, or the reason that there is none.
+Found = tuple[object, object, object, object] | str  # A post's text, time, language and author, or why there is none.
 Record = dict[str, Any]
 
 OPENS_OBJECT = re.compile(r'\s*\{\s*(["}]|$)')
@@ -53,7 +53,7 @@ def add_record(batch: Batch, origin: int, text: str, options: ReadOptions) -> No
         elif options.lang and not options.wants(post[2]):
             batch.skips.append((origin, "language"))
         else:
-            batch.add(origin, post[0], post[1])
+            batch.add(origin, post[0], post[1], post[3])
 
 
 def field_names(record: Any, prefix: str = "") -> list[str]:
@@ -69,7 +69,7 @@ def _posts(record: Any, options: ReadOptions) -> Iterator[Found]:
         for item in record:
             yield from _posts(item, options)
     elif not isinstance(record, dict):
-        yield (record, None, None)
+        yield (record, None, None, None)
     elif "data" in record and not options.text_field and _field(record, TEXT_NAMES) is None:
         # X's API v2: one tweet, or a page of them with the retweeted ones listed apart.
         included = {tweet["id"]: tweet for tweet in (record.get("includes") or {}).get("tweets", ())}
@@ -77,7 +77,9 @@ def _posts(record: Any, options: ReadOptions) -> Iterator[Found]:
             yield _timed(_tweet(item, included) if "id" in item and "text" in item else _post(item), item, options)
     elif options.text_field:
         text = _at_path(record, options.text_field)
-        yield _timed("no_text" if text is _ABSENT else (text, *_time_and_language(record)), record, options)
+        yield _timed(
+            "no_text" if text is _ABSENT else (text, *_time_and_language(record), _author(record)), record, options
+        )
     else:
         yield _timed(_post(record), record, options)
 
@@ -85,18 +87,18 @@ def _posts(record: Any, options: ReadOptions) -> Iterator[Found]:
 def _timed(post: Found, record: Record, options: ReadOptions) -> Found:
     if isinstance(post, str) or not options.time_field:
         return post
-    return post[0], _at_path(record, options.time_field), post[2]
+    return post[0], _at_path(record, options.time_field), post[2], post[3]
 
 
 def _post(record: Record) -> Found:
-    readers, name, time, language = _layout(tuple(record))
+    readers, name, time, language, author = _layout(tuple(record))
     for read in readers:
         if post := read(record):
             return post
     if name is None:
         return "delete" if "delete" in record else "no_text" if _TWITTER_NOTICES.isdisjoint(record) else "notice"
     text = record[name]
-    return _post(text) if isinstance(text, dict) else (text, record.get(time), record.get(language))
+    return _post(text) if isinstance(text, dict) else (text, record.get(time), record.get(language), record.get(author))
 
 
 def _tweet(tweet: Record, included: dict[str, Record] | None = None) -> Found:
@@ -110,18 +112,18 @@ def _tweet(tweet: Record, included: dict[str, Record] | None = None) -> Found:
     long_form = source.get("extended_tweet") or source.get("note_tweet") or source.get("note_post") or source
     name = _field(long_form, TEXT_NAMES)
     return (
-        (_unescaped(long_form[name]), *_time_and_language(tweet))
+        (_unescaped(long_form[name]), *_time_and_language(tweet), _author(source))
         if name and not isinstance(long_form[name], dict)
         else ""
     )
 
 
-def _bluesky(commit: Record, time: object) -> Found:
+def _bluesky(commit: Record, time: object, author: object) -> Found:
     if commit.get("collection", BLUESKY_POST) != BLUESKY_POST or "operation" not in commit:
         return "notice"
     if commit["operation"] != "create":
         return _OPERATIONS.get(commit["operation"], "notice")
-    return commit["record"].get("text"), time, commit["record"].get("langs")
+    return commit["record"].get("text"), time, commit["record"].get("langs"), author
 
 
 def _frame(frame: Record) -> Found:
@@ -134,7 +136,7 @@ def _frame(frame: Record) -> Found:
             else _OPERATIONS.get(frame["event"], "notice")
         )
     if isinstance(payload, dict) and ("seq" in payload or "$type" in payload):
-        return _bluesky(payload, payload.get("time"))
+        return _bluesky(payload, payload.get("time"), payload.get("did"))
     return "notice" if frame.get("$type") == "error" else ""
 
 
@@ -143,13 +145,19 @@ def _status(status: Record) -> Found:
     if "content" not in source:
         return ""
     text = unescape(_TAGS.sub("", _BREAKS.sub("\n", source["content"]))).strip()
-    return text, status.get("created_at"), source.get("language")
+    return text, status.get("created_at"), source.get("language"), source.get("account")
 
 
 def _reddit(thing: Record) -> Found:
     parts = [thing[name] for name in ("title", "selftext", "body") if thing.get(name)]
     kept = [part for part in parts if part not in ("[deleted]", "[removed]")]
-    return (_unescaped("\n".join(kept)), thing["created_utc"], None) if kept else "delete" if parts else ""
+    return (
+        (_unescaped("\n".join(kept)), thing["created_utc"], None, thing.get("author"))
+        if kept
+        else "delete"
+        if parts
+        else ""
+    )
 
 
 def _unescaped(text: Any) -> Any:
@@ -164,7 +172,7 @@ _SHAPES = (
     (
         "time_us",
         lambda event: (
-            _bluesky(event.get("commit") or {}, event["time_us"])
+            _bluesky(event.get("commit") or {}, event["time_us"], event.get("did"))
             if "did" in event or "kind" in event or "commit" in event
             else ""
         ),
@@ -180,15 +188,21 @@ _ABSENT = object()
 
 
 def _time_and_language(record: Record) -> tuple[object, object]:
-    _, _, time, language = _layout(tuple(record))
+    _, _, time, language, _ = _layout(tuple(record))
     return record.get(time), record.get(language)
 
 
+def _author(record: Record) -> object:
+    return record.get(_layout(tuple(record))[4])
+
+
 @lru_cache(maxsize=1024)
-def _layout(fields: tuple[str, ...]) -> tuple[list[Callable[[Record], Found]], str | None, str, str]:
-    """For a record with these fields: the readers to try, and the names of its text, time and language."""
-    text, time, language = (_choose(fields, names) for names in (TEXT_NAMES, TIME_NAMES, LANGUAGE_NAMES))
-    return [read for telltale, read in _SHAPES if telltale in fields], text, time or "", language or ""
+def _layout(fields: tuple[str, ...]) -> tuple[list[Callable[[Record], Found]], str | None, str, str, str]:
+    """For a record with these fields: the readers to try, and the names of its text, time, language and author."""
+    text, time, language, author = (
+        _choose(fields, names) for names in (TEXT_NAMES, TIME_NAMES, LANGUAGE_NAMES, AUTHOR_NAMES)
+    )
+    return [read for telltale, read in _SHAPES if telltale in fields], text, time or "", language or "", author or ""
 
 
 def _field(record: Record, names: tuple[str, ...]) -> str | None:

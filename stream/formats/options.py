@@ -23,6 +23,10 @@ class ReadOptions:
 # In order of preference. Names are compared by `plain_name`.
 TEXT_NAMES = ("fulltext", "text", "tweettext", "tweet", "rawcontent", "content", "body", "posttext", "message", "post")
 TIME_NAMES = ("createdat", "createdutc", "timestamp", "time", "datetime", "date", "tweetcreated", "created")
+AUTHOR_NAMES = (
+    *("authorid", "userid", "fromid", "author", "user", "account", "username", "screenname", "userscreenname"),
+    *("authorname", "handle", "sender", "from"),
+)
 LANGUAGE_NAMES = ("lang", "language", "langs")
 
 

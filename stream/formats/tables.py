@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from state.errors import TmrwError
-from stream.formats.options import LANGUAGE_NAMES, TEXT_NAMES, TIME_NAMES, ReadOptions, plain_name
+from stream.formats.options import AUTHOR_NAMES, LANGUAGE_NAMES, TEXT_NAMES, TIME_NAMES, ReadOptions, plain_name
 from stream.posts import MAX_RECORD_CHARACTERS, Batch, is_undecoded
 
 SENTIMENT140 = re.compile(r'"?[024]"?[,;\t]"?\d+"?[,;\t]"?\w{3} \w{3} \d\d [\d:]{8} \w+ \d{4}"?[,;\t]')
@@ -28,6 +28,7 @@ class Table:
     header: int | None = None  # Its row's number. The rows above it are a title.
     is_quoted: bool = True
     is_latin_1: bool = False
+    author: int | None = None
 
     def rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
         return csv.reader(lines, delimiter=self.separator, quotechar='"' if self.is_quoted else None)
@@ -44,7 +45,7 @@ class Table:
             text = self.separator.join(row[self.text :]) if any(row[self.width :]) else row[self.text]
             if self.is_latin_1 and is_undecoded(text):
                 text = text.encode("utf-8", "surrogateescape").decode("latin-1")
-            batch.add(origin, text, _cell(row, self.time))
+            batch.add(origin, text, _cell(row, self.time), _cell(row, self.author))
 
 
 def as_text_cell(text: str) -> str:
@@ -57,7 +58,7 @@ def find_table(name: str, lines: list[str], options: ReadOptions, is_certain: bo
     first = next(filter(SENTIMENT140.match, lines[:_HEADER_SEARCH]), None)
     has_header = any(_column(re.split(r"[,;\t]", line), TEXT_NAMES) is not None for line in lines[:1])
     if first and not has_header and not options.text_field:
-        return Table(next(c for c in first if c in _SEPARATORS), text=5, time=2, width=6, is_latin_1=True)
+        return Table(next(c for c in first if c in _SEPARATORS), text=5, time=2, width=6, is_latin_1=True, author=4)
     splits = {separator: list(csv.reader(lines, delimiter=separator)) for separator in _SEPARATORS}
     wanted = [
         name
@@ -81,7 +82,14 @@ def find_table(name: str, lines: list[str], options: ReadOptions, is_certain: bo
             raise TmrwError(f"{name} has no column {options.time_field!r}. Its columns are: {_listed(row)}")
         assert text is not None
         return Table(
-            separator, text, time, _column(row, LANGUAGE_NAMES), len(row), number, _is_quoted(lines, separator)
+            separator,
+            text,
+            time,
+            _column(row, LANGUAGE_NAMES),
+            len(row),
+            number,
+            _is_quoted(lines, separator),
+            author=_column(row, AUTHOR_NAMES),
         )
 
     separator = max(

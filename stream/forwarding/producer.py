@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections import Counter
+from itertools import zip_longest
 
 import msgspec
 
@@ -19,7 +20,7 @@ _TURN = 500  # Records that go to one partition before the next has its turn.
 
 
 def produce(sources: list[Source], writer: Writer, topic: str, rate: float | None, stop: threading.Event) -> None:
-    """Each post becomes {"text": ...}, with "created_at" in seconds if the source gave a time."""
+    """Each post becomes {"text": ...}, with "created_at" in seconds and "author" if the source gave them."""
     partitions, encode = writer.partitions(topic), msgspec.json.Encoder().encode
     started = reported = time.monotonic()
     written, skipped = 0, Counter[str]()
@@ -30,13 +31,15 @@ def produce(sources: list[Source], writer: Writer, topic: str, rate: float | Non
                 writer.flush()
             # Large batches go to the partitions in runs, which is cheaper, and small ones still reach them all.
             turn = 1 if rate else max(1, min(_TURN, len(batch.texts) // (4 * partitions)))
-            for text, spelled in zip(batch.texts, batch.times, strict=True):
+            for text, spelled, author in zip_longest(batch.texts, batch.times, batch.authors):
                 if rate and stop.wait(max(0.0, started + written / rate - time.monotonic())):
                     break
-                text = text.removesuffix("\r")
-                moment = times.seconds_if_clear(spelled) if spelled else 0
-                value = encode({"text": text, "created_at": moment} if moment > 0 else {"text": text})
-                writer.send(topic, value=value, partition=written // turn % partitions)
+                post: dict[str, str | float] = {"text": text.removesuffix("\r")}
+                if spelled and (moment := times.seconds_if_clear(spelled)) > 0:
+                    post["created_at"] = moment
+                if author:
+                    post["author"] = author
+                writer.send(topic, value=encode(post), partition=written // turn % partitions)
                 written += 1
                 if time.monotonic() > reported + _REPORT_SECONDS:
                     writer.flush()

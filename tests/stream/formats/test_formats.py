@@ -111,6 +111,35 @@ def test_a_record_with_no_post_is_counted_by_reason(reason, value):
     assert batch.skipped() == {reason: 1} and batch.texts == ["{hugs} next"]
 
 
+@pytest.mark.parametrize(
+    ("record", "author"),
+    [
+        ({"text": "a", "User_ID": 7, "username": "ann"}, "7"),
+        ({"text": "a"}, None),
+        ({"id_str": "1", "text": "a", "user": {"id_str": "7", "screen_name": "ann"}}, "7"),
+        ({"id_str": "1", "user": {"id": 8}, "retweeted_status": {"text": "a", "user": {"id": 7}}}, "7"),
+        (POSTS["twarc flattened"], "5"),
+        (POSTS["jetstream"], "d"),
+        ({"$type": "message", "payload": {"seq": 1, "did": "d", **COMMIT}}, "d"),
+        (STATUS | {"account": {"id": "7"}}, "7"),
+        (POSTS["reddit"] | {"author": "ann"}, "ann"),
+        (POSTS["reddit"] | {"author": "[deleted]"}, None),
+        ({"rawContent": "a", "user": {"username": "ann"}}, "ann"),
+        ({"content": "a", "author": {"id": "7", "name": "ann"}}, "7"),
+        ({"text": "a", "from": "Ann", "from_id": "user7"}, "user7"),
+        ('"0","14","Tue Mar 05 02:15:00 PDT 2019","NO_QUERY","ann","a"', "ann"),
+    ],
+)
+def test_a_post_names_its_author(record, author):
+    value = record if isinstance(record, str) else json.dumps(record)
+    assert read_messages([value], ReadOptions()).authors == [author]
+
+
+def test_a_table_names_its_authors():
+    document = Document("-", iter(["Screen Name,text\nann,a\nbo,\n,b\n"]), ReadOptions())
+    assert document.batch(next(document.records())).authors == ["ann", None]
+
+
 def test_padding_is_no_reason_to_skip_a_post():
     batch = read_messages([b'{"text": "thx\\u0000\\u0000"}', b"thx\0", "thx".encode("utf-16-le")], ReadOptions())
     assert batch.texts == ["thx\0\0", "thx\0"] and batch.skips == [(2, "undecodable")]
