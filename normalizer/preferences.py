@@ -1,11 +1,10 @@
-"""What a caller may ask of the normalizer."""
+"""What a caller may ask of the normalizer. `tmrw --help` reads the defaults here, so numba is imported late."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypedDict, get_args
 
 from normalizer.results import Kind
-from state.text.keys import keys_of
 
 THRESHOLD = 0.4
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -31,6 +30,8 @@ class Preferences:
     def with_options(self, options: Options) -> "Preferences":
         if not options:
             return self
+        from state.text.keys import keys_of
+
         if unknown := options.keys() - Options.__annotations__.keys():
             raise TypeError(f"there is no option {min(unknown)!r}: use {', '.join(Options.__annotations__)}")
         threshold = options.get("threshold")

@@ -15,9 +15,10 @@ from state.counting import counts
 from state.counting.counts import Counts
 from state.errors import CorruptData, MissingBlob, Superseded, TmrwError
 from state.jit.simd import DIMENSIONS
+from state.settings import Settings
 from state.snapshot import Snapshot
 from state.storage import Swap, WordTables, open_store
-from state.storage.manifest import KEPT_VERSIONS, Manifest, Settings, Version
+from state.storage.manifest import KEPT_VERSIONS, Manifest, Version
 from state.text.keys import KeyIndex
 from state.word2vec import kernels
 from state.word2vec.online import Embeddings

@@ -13,11 +13,12 @@ from state.counting import counts, ppmi
 from state.counting.counts import Counts
 from state.errors import MissingBlob
 from state.model import Model
+from state.settings import Settings
 from state.snapshot import MAX_VOCABULARY, MIN_COUNT, Snapshot
 from state.spaces import svd
 from state.spaces.lsa import Bags
 from state.spaces.vectors import Vectors
-from state.storage.manifest import Manifest, Settings, Slice
+from state.storage.manifest import Manifest, Slice
 
 _TINY_VOCABULARY = 20  # With fewer common words than this, the rare ones are kept too.
 _CELLS_PER_WORD = 12  # The cap on words, as a share of the cap on cells.

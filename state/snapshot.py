@@ -13,8 +13,9 @@ from state.brown import Clusters
 from state.counting import ppmi
 from state.counting.counts import Counts
 from state.errors import CorruptData, TmrwError
+from state.settings import Weighting
 from state.spaces.vectors import Vectors
-from state.storage.manifest import Version, Weighting
+from state.storage.manifest import Version
 from state.text.keys import keys_of
 
 Result = TypeVar("Result")

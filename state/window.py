@@ -1,13 +1,16 @@
 """The sliding window: which bucket a post falls in, and which buckets have expired."""
 
+import math
 import re
 from collections.abc import Mapping
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
-import numpy as np
 
 from state.errors import TmrwError
+
+if TYPE_CHECKING:
+    import numpy as np  # A window is a setting, so `tmrw --help` imports this module.
 
 BUCKETS = 10
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -36,9 +39,9 @@ class Window(msgspec.Struct, frozen=True):
         suffix = [suffix for suffix in "smhd" if self.size % _SECONDS[suffix] == 0][-1]
         return f"{self.size // _SECONDS[suffix]}{suffix}"
 
-    def bucket_starts(self, moments: np.ndarray) -> np.ndarray:
+    def bucket_starts(self, moments: "np.ndarray") -> "np.ndarray":
         """The first moment of each moment's bucket. A moment is a post's ordinal, or its time in seconds."""
-        buckets = np.floor(moments).astype(np.int64) * BUCKETS // self.size
+        buckets = (moments // 1).astype("int64") * BUCKETS // self.size
         return -(-buckets * self.size // BUCKETS)
 
     def horizon(self, posts_by_start: Mapping[int, int]) -> float:
@@ -51,14 +54,16 @@ class Window(msgspec.Struct, frozen=True):
             witnesses -= posts_by_start[start]
             if witnesses <= 0:
                 return start - self.size
-        return -np.inf
+        return -math.inf
 
 
-def fill_times(times: np.ndarray, now: float, delay: float) -> tuple[np.ndarray, float]:
+def fill_times(times: "np.ndarray", now: float, delay: float) -> "tuple[np.ndarray, float]":
     """Replace missing (NaN) and future times with the stream's own present.
 
     `delay` is how far the stream last ran behind the wall clock. Returns the times and the new delay.
     """
+    import numpy as np
+
     believable = (times > 0) & (times < now + _CLOCK_SLACK)
     if believable.any():
         delay = now - float(np.median(times[believable]))

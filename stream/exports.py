@@ -68,11 +68,7 @@ def _for_solr(term: str) -> str:
 
 
 def _bigrams(model: Model, _: bool) -> Iterator[bytes]:
-    manifest = model.manifest()
-    # The starter has no window, only its counts.
-    counts: Counts = (
-        model.snapshot().counts if manifest.current and "targets" in manifest.current.parts else model.window_counts()
-    )
+    counts: Counts = model.snapshot().counts if model.manifest().is_starter else model.window_counts()
     pairs, is_word = counts.near.tocoo(), counts.words != EDGE
     cells = np.flatnonzero(is_word[pairs.row] & is_word[pairs.col])
     cells = cells[np.argsort(-pairs.data[cells], kind="stable")]

@@ -17,7 +17,7 @@ from state import archive, refresh
 from state.model import Model
 from state.snapshot import Snapshot
 from state.spaces.vectors import Vectors
-from state.storage.manifest import Manifest
+from state.storage.manifest import STARTER_ID, Manifest
 from state.word2vec import kernels
 
 # Rarer words could point to a person or a post, and would not fit.
@@ -56,7 +56,7 @@ def build_starter(model: Model, posts: Sequence[Post], folder: Path) -> None:
     folder.mkdir()
     with Model(folder).change() as change:
         version = change.stage_version(snapshot, manifest.posts, 0, manifest.settings)
-        change.create(Manifest(id="starter", posts=manifest.posts, tokens=manifest.tokens, versions=[version]))
+        change.create(Manifest(id=STARTER_ID, posts=manifest.posts, tokens=manifest.tokens, versions=[version]))
 
 
 def _common_only(pairs: Pairs, common: Dictionary) -> Pairs:

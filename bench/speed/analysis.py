@@ -14,8 +14,8 @@ from bench.report import timed
 from bench.speed.workbench import Workbench, compare
 from state import brown
 from state.counting import ppmi
+from state.settings import Weighting
 from state.spaces import svd
-from state.storage.manifest import Weighting
 
 
 def _bits(bigrams: csr_array, classes: np.ndarray) -> float:

@@ -10,7 +10,8 @@ from bench.speed.workbench import PEER_POSTS, Workbench, alone, compare
 from state.model import Model
 from stream.formats.options import ReadOptions
 from stream.learning import lifecycle
-from stream.learning.learner import Learner, LearnOptions
+from stream.learning.learner import Learner
+from stream.settings import LearnOptions
 from stream.sources import open_sources
 
 
@@ -19,7 +20,7 @@ def learner_rate(bench: Workbench, source: str, location: str) -> float:
     model = Model(location)
     with model.store.writing(), closing(open_sources([source], ReadOptions(), stop_at_end=True)[0]) as opened:
         lifecycle.prepare(model, from_scratch=True)
-        learner, opened.group = Learner(model, LearnOptions(), threading.Event()), "bench"
+        learner, opened.group = Learner(model, LearnOptions(threads=1), threading.Event()), "bench"
         return len(bench.posts) / timed(lambda: learner.run(opened))[0]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from state.counting.counts import Counts
-from state.storage.manifest import Weighting
+from state.settings import Weighting
 
 POSITIONS = (-2, -1, 1, 2)
 CONTEXT_WORDS = 20_000

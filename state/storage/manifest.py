@@ -2,40 +2,18 @@
 
 import time
 from collections import Counter
-from typing import Literal
 
 import msgspec
 import numpy as np
 from msgspec import Struct, field
 
 from state.errors import CorruptData, TmrwError
-from state.window import Window
+from state.settings import Settings
 
 FORMAT = 1
 KEPT_VERSIONS = 3
+STARTER_ID = "starter"
 SILENT_SECONDS = 30.0  # A learner with no heartbeat for this long is taken to be gone.
-
-
-class Weighting(Struct, frozen=True):
-    """How counts become PPMI."""
-
-    ramp: bool = False  # Whether a context two places away counts half.
-    count_cap: int | None = None
-    ignore_commonest: int = 0  # Function words, which then serve as no context.
-    context_smoothing: float = 0.75  # Levy, Goldberg and Dagan 2015: it damps the PMI of rare contexts.
-    shift: float = 1.0  # log(shift) is taken from each PMI.
-
-
-class Settings(Struct):
-    """Choices that all learners of a model share."""
-
-    window: Window = Window(2_000_000, "posts")
-    clusters: int = 1000
-    max_cells: int = 40_000_000
-    architecture: Literal["skipgram", "cbow"] = "skipgram"
-    objective: Literal["negative-sampling", "hierarchical-softmax"] = "negative-sampling"
-    weighting: Weighting = Weighting()
-    lsa: bool = False
 
 
 class Slice(Struct):
@@ -106,6 +84,11 @@ class Manifest(Struct, kw_only=True):
     @property
     def current(self) -> Version | None:
         return self.versions[-1] if self.versions else None
+
+    @property
+    def is_starter(self) -> bool:
+        """Whether this is a bundled model as it was shipped: one version, with no window behind it."""
+        return self.id == STARTER_ID and not self.commits
 
     @property
     def is_fresh(self) -> bool:

@@ -12,10 +12,10 @@ from itertools import count
 import numpy as np
 
 from state.jit.simd import DIMENSIONS, aligned_zeros, copy_rows
+from state.settings import MAX_THREADS
 from state.word2vec import kernels, merging
 from state.word2vec.merging import Curvature
 
-MAX_THREADS = 64
 _HOT_ROWS = 3000
 _WORTH_A_HELPER = 8000  # Centres. A smaller batch is trained sooner than the rows are copied.
 

@@ -4,7 +4,6 @@ import logging
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from typing import Any
 
 import click
 
@@ -12,6 +11,7 @@ from state.errors import TmrwError
 from stream.commands import options
 from stream.commands.running import monitoring, open_model, stop_on_signal
 from stream.formats.options import ReadOptions
+from stream.settings import LearnOptions, Monitoring
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +33,9 @@ def learn(
     sources: Sequence[str],
     location: str,
     exit_at_end: bool,
-    learning: dict[str, Any],
+    learning: LearnOptions,
     reading: ReadOptions,
-    listening: dict[str, Any],
+    listening: Monitoring,
     _: None,
 ) -> None:
     """Learn from posts, and publish new versions of a model.
@@ -50,33 +50,28 @@ def run_learner(
     names: Sequence[str],
     location: str,
     exit_at_end: bool,
-    learning: dict[str, Any],
+    learning: LearnOptions,
     reading: ReadOptions,
-    listening: dict[str, Any] | None,
+    listening: Monitoring | None,
     stop: threading.Event,
 ) -> None:
     from prometheus_client import REGISTRY
     from threadpoolctl import threadpool_limits
 
-    from state.window import Window
     from stream import metrics
     from stream.learning import lifecycle
-    from stream.learning.learner import Learner, LearnOptions
+    from stream.learning.learner import Learner
     from stream.learning.refresher import Refresher
     from stream.sources import open_sources
 
-    shared = learning["settings"] | {
-        "window": learning["settings"]["window"] and Window.parse(learning["settings"]["window"])
-    }
-    settings = LearnOptions(learning["keep_repeats"], learning["threads"], learning["commit_every"])
     model = open_model(location)
     model.exists()  # An unreachable store is reported before anything slower is tried.
     with ExitStack() as stack:
         sources = [stack.enter_context(closing(source)) for source in open_sources(names, reading, exit_at_end)]
         stack.enter_context(model.store.writing())
-        stack.enter_context(threadpool_limits(settings.threads))
-        manifest = lifecycle.prepare(model, learning["from_scratch"], **shared)
-        learner, refresher = Learner(model, settings, stop), Refresher(model, learning["refresh_every"])
+        stack.enter_context(threadpool_limits(learning.threads))
+        manifest = lifecycle.prepare(model, learning.from_scratch, **learning.settings)
+        learner, refresher = Learner(model, learning, stop), Refresher(model, learning.refresh_every)
         if listening:
             REGISTRY.register(metrics.VersionCollector(lambda: learner.manifest.current))
             stack.enter_context(monitoring(listening, sources[-1].is_endless, lambda: learner.progressed_at))
@@ -85,7 +80,7 @@ def run_learner(
         stack.callback(learner.leave)
         for source in sources:
             if not stop.is_set():
-                source.group = learning["group"] or f"tmrw-learn-{manifest.id}"
+                source.group = learning.group or f"tmrw-learn-{manifest.id}"
                 learner.run(source)
                 source.close()
         if not stop.is_set():
@@ -119,7 +114,7 @@ def produce(
     rate: float | None,
     exit_at_end: bool,
     reading: ReadOptions,
-    listening: dict[str, Any],
+    listening: Monitoring,
     _: None,
 ) -> None:
     """Write posts to a Kafka topic, which is created if need be."""

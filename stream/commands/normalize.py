@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -26,6 +26,7 @@ from stream.commands.running import (
 )
 from stream.formats.options import ReadOptions
 from stream.posts import MAX_RECORD_CHARACTERS, Batch, describe_skips
+from stream.settings import Monitoring, NormalizeOptions
 
 if TYPE_CHECKING:
     from stream.follower import Follower
@@ -68,12 +69,12 @@ def normalize(
     location: str | None,
     as_json: bool,
     alternatives: int,
-    normalizing: dict[str, Any],
+    normalizing: NormalizeOptions,
     dead_letters: str | None,
     exit_at_end: bool,
     group: str | None,
     reading: ReadOptions,
-    listening: dict[str, Any],
+    listening: Monitoring,
     _: None,
 ) -> None:
     """Normalize posts: a line out for each post in. SOURCE is standard input by default."""
@@ -100,7 +101,7 @@ def _output(
     as_json: bool,
     reading: ReadOptions,
     follower: "Follower",
-    listening: dict[str, Any],
+    listening: Monitoring,
 ) -> Iterator[bytes]:
     from stream import outputs
     from stream.sources.files import FileSource
@@ -146,7 +147,7 @@ def _output(
 
 
 def _relay(
-    source: "Source", target: str, dead_letters: str | None, follower: "Follower", listening: dict[str, Any]
+    source: "Source", target: str, dead_letters: str | None, follower: "Follower", listening: Monitoring
 ) -> None:
     from prometheus_client import REGISTRY
 
@@ -206,7 +207,7 @@ def train(files: Sequence[Path], location: str, from_scratch: bool, with_model_l
 @options.as_json
 @options.normalizing
 @options.logging
-def evaluate(gold: Path, location: str | None, as_json: bool, normalizing: dict[str, Any], _: None) -> None:
+def evaluate(gold: Path, location: str | None, as_json: bool, normalizing: NormalizeOptions, _: None) -> None:
     """Score the normalizer against labels: precision, recall, F1 and ERR, in percent."""
     from normalizer.labels import read_posts
     from normalizer.training import evaluation

@@ -1,19 +1,22 @@
-"""Each option, declared once. `--some-name` can also be given as TMRW_SOME_NAME."""
+"""Turns declared settings into flags, and declares the few flags that are only a command's arguments.
 
-import codecs
-import os
+`--some-name` can also be given as TMRW_SOME_NAME. To add a setting, add a field to its class: see state/settings.py.
+"""
+
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import click
 
+from state.settings import Changes, Setting, Settings
 from stream.formats.options import ReadOptions
+from stream.settings import LearnOptions, Listening, Monitoring, NormalizeOptions
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-SECONDS = click.FloatRange(0.01, 1e7)
 
 
 def option(flag: str, *names: str, **settings: Any) -> Decorator:
@@ -42,21 +45,54 @@ def examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
 
 
-def _encoding(context: click.Context, parameter: click.Parameter, name: str) -> str:
-    try:
-        b"text".decode(name, "ignore")
-    except LookupError:
-        raise click.BadParameter(f"{name!r} is not an encoding: try utf-8, utf-16, cp1252 or latin-1") from None
-    return codecs.lookup(name).name.removesuffix("-sig")
+def declared(settings: type) -> dict[str, Decorator]:
+    """An option for each field of this class, by the field's name."""
+    return _options_of(settings(), is_kept=False)
 
 
-def _kinds(context: click.Context, parameter: click.Parameter, names: str | None) -> frozenset[str] | None:
-    from normalizer.preferences import parse_kinds
+def _options_of(defaults: object, is_kept: bool) -> dict[str, Decorator]:
+    options = {}
+    for name, hint in get_type_hints(type(defaults), include_extras=True).items():
+        if get_origin(hint) is Annotated:
+            kind, setting = get_args(hint)
+            options[name] = _option_of(name, kind, setting, getattr(defaults, name), is_kept)
+        elif hint is Changes:
+            options[name] = group(name, _changes, **_options_of(Settings(), is_kept=True))
+        elif hasattr(hint, "__struct_fields__"):
+            options |= _options_of(getattr(defaults, name), is_kept)
+    return options
 
-    try:
-        return None if names is None else parse_kinds(names)
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
+
+def _changes(**values: object) -> Changes:
+    return Changes({name: value for name, value in values.items() if value is not None})
+
+
+def _option_of(name: str, kind: Any, setting: Setting, default: object, is_kept: bool) -> Decorator:
+    """A setting that a model keeps has no default here, since the model's own value holds where none is given."""
+    if get_origin(kind) in (Union, UnionType):
+        [kind] = set(get_args(kind)) - {NoneType}
+    if setting.parse and default is not None:
+        default = ",".join(sorted(default)) if isinstance(default, frozenset) else str(default)
+    at_first = {"True": "on", "False": "off", "None": "none"}.get(str(default), default)
+    return option(
+        setting.flag or "--" + name.replace("_", "-"),
+        name,
+        default=None if is_kept else default,
+        help=f"{setting.help} At first {at_first}." if is_kept else setting.help,
+        metavar=setting.metavar,
+        **({"is_flag": True} if kind is bool else {"type": _type_of(kind, setting)}),
+    )
+
+
+def _type_of(kind: Any, setting: Setting) -> Any:
+    if setting.parse:
+        return setting.parse
+    if get_origin(kind) is Literal:
+        return click.Choice(get_args(kind), case_sensitive=False)
+    if kind in (int, float):
+        numbers: Any = click.IntRange if kind is int else click.FloatRange
+        return numbers(setting.minimum, setting.maximum)
+    return FILE if kind is Path else kind
 
 
 def _configure_logs(log_format: str, quiet: bool) -> None:
@@ -65,17 +101,13 @@ def _configure_logs(log_format: str, quiet: bool) -> None:
     logs.configure(log_format, quiet)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 MODEL_HELP = "A folder, or a redis:// or rediss:// URL."
 model = option("--model", "location", metavar="MODEL", help=f"{MODEL_HELP} The bundled starter if left out.")
 required_model = option("--model", "location", metavar="MODEL", required=True, help=MODEL_HELP)
 as_json = option("--json", "as_json", is_flag=True, help="Answer in JSON.")
-from_scratch = option("--from-scratch", is_flag=True, help="Begin a new model from nothing, not from the starter.")
+from_scratch = declared(LearnOptions)["from_scratch"]
 exit_at_end = option("--exit-at-end", is_flag=True, help="Stop at the end that a topic has now.")
-consumer_group = option("--group", metavar="NAME", help="The Kafka consumer group. By default, one for this job.")
+consumer_group = declared(LearnOptions)["group"]
 partitions = option(
     "--partitions", type=click.IntRange(1, 10_000), default=4, help="For a topic that has to be created."
 )
@@ -94,99 +126,8 @@ logging = group(
     quiet=option("--quiet", "-q", is_flag=True, help="Show no progress."),
 )
 
-reading = group(
-    "reading",
-    ReadOptions,
-    format=option(
-        "--format",
-        type=click.Choice(["auto", "text", "json", "csv", "norm"], case_sensitive=False),
-        default="auto",
-        help="Of the input.",
-    ),
-    text_field=option("--text-field", metavar="NAME", help="The column, or the dotted JSON path, that holds the text."),
-    time_field=option("--time-field", metavar="NAME", help="The one that holds the time."),
-    encoding=option("--encoding", default="utf-8", metavar="NAME", callback=_encoding, help="Of the input."),
-    lang=option("--lang", metavar="CODES", help="Pass over posts tagged with other languages than these, as in en,es."),
-)
-
-# A model keeps these, so they need be given only once. Where one is left out, the model's own holds.
-_kept = group(
-    "settings",
-    dict,
-    window=option("--window", metavar="SIZE", help="Posts (500000) or a duration (7d). At first 2000000 posts."),
-    clusters=option("--clusters", type=click.IntRange(2, 4000), help="Brown classes. At first 1000."),
-    max_cells=option(
-        "--max-cells", type=click.IntRange(1000, 500_000_000), help="The cap on pair counts held. At first 40000000."
-    ),
-    architecture=option("--architecture", type=click.Choice(["skipgram", "cbow"]), help="At first skipgram."),
-    objective=option(
-        "--objective",
-        type=click.Choice(["negative-sampling", "hierarchical-softmax"]),
-        help="At first negative-sampling.",
-    ),
-    lsa=option("--lsa/--no-lsa", default=None, help="Keep the words of the latest posts, for --by lsa. At first off."),
-    ramp=option("--ramp/--flat", default=None, help="PPMI: count a context two places away as half. At first flat."),
-    count_cap=option(
-        "--count-cap", type=click.IntRange(0), help="PPMI: the most that a pair counts. At first 0, for no cap."
-    ),
-    ignore_commonest=option(
-        "--ignore-commonest", type=click.IntRange(0), help="PPMI: this many function words are no context. At first 0."
-    ),
-    context_smoothing=option(
-        "--context-smoothing",
-        type=click.FloatRange(0.1, 1),
-        help="PPMI: the power of a context's count. At first 0.75.",
-    ),
-    shift=option("--shift", type=click.FloatRange(1, 1000), help="PPMI: subtract log of this. At first 1."),
-)
-
-learning = group(
-    "learning",
-    dict,
-    from_scratch=from_scratch,
-    settings=_kept,
-    keep_repeats=option("--keep-repeats", is_flag=True, help="Learn retweets and copies too."),
-    threads=option(
-        "--threads", type=click.IntRange(1, 64), default=min(4, _cores()), help="For skip-gram and the SVD."
-    ),
-    commit_every=option("--commit-every", type=SECONDS, default=5.0, metavar="SECONDS", help="Between commits."),
-    refresh_every=option("--refresh-every", type=SECONDS, default=20.0, metavar="SECONDS", help="Between refreshes."),
-    group=consumer_group,
-)
-
-normalizing = group(
-    "normalizing",
-    dict,
-    threshold=option(
-        "--threshold", type=click.FloatRange(0, 1), help="The confidence that an edit needs. By default 0.4."
-    ),
-    kinds=option(
-        "--kinds",
-        metavar="KINDS",
-        callback=_kinds,
-        help="Of edit, among spelling, acronym, masked and hashtag. By default spelling,acronym.",
-    ),
-    protect=option("--protect", type=FILE, help="Words that are never changed."),
-    pin=option("--pin", type=FILE, help="Lines of a word, a tab, and what it always becomes."),
-    never_write=option(
-        "--never-write", type=FILE, help="Words that are never produced, in place of the built-in slurs."
-    ),
-)
-
-
-def listening(port_flag: str, port_help: str) -> Decorator:
-    return group(
-        "listening",
-        dict,
-        host=option(
-            "--host", default="127.0.0.1", metavar="ADDRESS", help="To listen on. Any but loopback needs --token."
-        ),
-        port=option(port_flag, "port", type=click.IntRange(0, 65535), metavar="PORT", help=port_help),
-        token=option("--token", metavar="SECRET", help="Clients must send it as a bearer token."),
-    )
-
-
-serving = listening("--port", "By default 8740.")
-monitored = listening(
-    "--metrics-port", "For /metrics and /healthz. By default 8741, or any free port if that is taken."
-)
+reading = group("reading", ReadOptions, **declared(ReadOptions))
+learning = group("learning", LearnOptions, **declared(LearnOptions))
+normalizing = group("normalizing", NormalizeOptions, **declared(NormalizeOptions))
+serving = group("listening", Listening, **declared(Listening))
+monitored = group("listening", Monitoring, **declared(Monitoring))

@@ -9,9 +9,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from state.errors import TmrwError
+from stream.settings import Monitoring, NormalizeOptions
 
 if TYPE_CHECKING:
     from normalizer import Normalizer
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_METRICS_PORT = 8741
 _STALL_SECONDS = 60
 
 
@@ -31,18 +31,18 @@ def open_model(location: str | None) -> "Model":
     return Model(location or english.STARTER)
 
 
-def normalizer_builder(normalizing: dict[str, Any], alternatives: int = 0) -> "Callable[[Snapshot], Normalizer]":
+def normalizer_builder(normalizing: NormalizeOptions, alternatives: int = 0) -> "Callable[[Snapshot], Normalizer]":
     from normalizer import Normalizer
     from normalizer.word_files import read_pins, read_words
 
-    never_write = read_words(normalizing["never_write"]) if normalizing["never_write"] else None
-    protect = read_words(normalizing["protect"]) if normalizing["protect"] else ()
-    pin = read_pins(normalizing["pin"]) if normalizing["pin"] else {}
+    never_write = read_words(normalizing.never_write) if normalizing.never_write else None
+    protect = read_words(normalizing.protect) if normalizing.protect else ()
+    pin = read_pins(normalizing.pin) if normalizing.pin else {}
     return lambda snapshot: Normalizer(
         snapshot,
         never_write=never_write,
-        threshold=normalizing["threshold"],
-        kinds=normalizing["kinds"],
+        threshold=normalizing.threshold,
+        kinds=normalizing.kinds,
         alternatives=alternatives,
         protect=protect,
         pin=pin,
@@ -65,9 +65,9 @@ def stop_on_signal() -> threading.Event:
 
 
 @contextmanager
-def monitoring(listening: dict[str, Any], is_long_running: bool, progressed_at: Callable[[], float]) -> Iterator[None]:
+def monitoring(listening: Monitoring, is_long_running: bool, progressed_at: Callable[[], float]) -> Iterator[None]:
     """Serve /metrics and /healthz, where health means recent progress."""
-    if not is_long_running and listening["port"] is None:
+    if not is_long_running and listening.port is None:
         yield
         return
     from stream.server.listening import address_of, application, bind, serving
@@ -76,9 +76,9 @@ def monitoring(listening: dict[str, Any], is_long_running: bool, progressed_at: 
         idle = time.monotonic() - progressed_at()
         return f"no progress for {idle:.0f} s" if idle > _STALL_SECONDS else None
 
-    listener = bind(listening["host"], listening["port"], _METRICS_PORT, listening["token"])
+    listener = bind(listening.host, listening.port, listening.USUAL_PORT, listening.token)
     log.info("metrics at %s/metrics", address_of(listener))
-    with serving(application([], health, listening["token"]), listener):
+    with serving(application([], health, listening.token), listener):
         yield
 
 

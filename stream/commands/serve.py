@@ -8,6 +8,7 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -17,16 +18,15 @@ from stream.commands import options
 from stream.commands.learn import run_learner
 from stream.commands.running import normalizer_builder, open_model, stop_on_signal
 from stream.formats.options import ReadOptions
+from stream.settings import LearnOptions, Listening, NormalizeOptions
 
 log = logging.getLogger(__name__)
-
-PORT = 8740
 
 
 @click.command(
     epilog=options.examples(
         "tmrw serve --model redis://localhost:6379",
-        """curl localhost:8740/v1/normalize -d '{"text": "c u 2mrw"}'""",
+        f"""curl localhost:{Listening.USUAL_PORT}/v1/normalize -d '{{"text": "c u 2mrw"}}'""",
     )
 )
 @options.model
@@ -38,11 +38,19 @@ PORT = 8740
 @options.learning
 @options.reading
 @options.logging
-def serve(location: str | None, sources: Sequence[str], listening: dict[str, Any], _: None, **settings: Any) -> None:
+def serve(
+    location: str | None,
+    sources: Sequence[str],
+    listening: Listening,
+    normalizing: NormalizeOptions,
+    learning: LearnOptions,
+    reading: ReadOptions,
+    _: None,
+) -> None:
     """Serve the HTTP API, the dashboard and /metrics, following new versions of the model."""
-    _serve(
-        location, sources, listening | {"port": PORT if listening["port"] is None else listening["port"]}, **settings
-    )
+    if listening.port is None:
+        listening = replace(listening, port=listening.USUAL_PORT)  # Clients expect it, so no other port will do.
+    _serve(location, sources, listening, normalizing, learning, reading)
 
 
 @click.command(epilog=options.examples("tmrw demo", "tmrw demo posts.csv", "tmrw demo jetstream --lang en"))
@@ -58,10 +66,11 @@ def serve(location: str | None, sources: Sequence[str], listening: dict[str, Any
 def demo(
     location: str | None,
     sources: Sequence[str],
-    listening: dict[str, Any],
-    learning: dict[str, Any],
+    listening: Listening,
+    normalizing: NormalizeOptions,
+    learning: LearnOptions,
+    reading: ReadOptions,
     _: None,
-    **settings: Any,
 ) -> None:
     """Run the whole system, with no broker, server or network.
 
@@ -74,18 +83,18 @@ def demo(
         location = None
     if location and not sources and open_model(location).exists():
         raise TmrwError("the synthetic stream would spoil that model: give a SOURCE, or a new --model")
-    for name, brisk in (("commit_every", 1.0), ("refresh_every", 3.0), ("threads", 1)):
-        if context.get_parameter_source(name) == click.core.ParameterSource.DEFAULT:
-            learning[name] = brisk
-    _serve(location, sources or [SYNTHETIC], listening, learning=learning, **settings)
+    brisk: dict[str, Any] = {"commit_every": 1.0, "refresh_every": 3.0, "threads": 1}
+    left_out = {name for name in brisk if context.get_parameter_source(name) == click.core.ParameterSource.DEFAULT}
+    learning = replace(learning, **{name: brisk[name] for name in left_out})
+    _serve(location, sources or [SYNTHETIC], listening, normalizing, learning, reading)
 
 
 def _serve(
     location: str | None,
     sources: Sequence[str],
-    listening: dict[str, Any],
-    normalizing: dict[str, Any],
-    learning: dict[str, Any],
+    listening: Listening,
+    normalizing: NormalizeOptions,
+    learning: LearnOptions,
     reading: ReadOptions,
 ) -> None:
     from prometheus_client import REGISTRY
@@ -99,7 +108,7 @@ def _serve(
 
     stop, discoveries = stop_on_signal(), Discoveries()
     with ExitStack() as stack:
-        listener = stack.enter_context(bind(listening["host"], listening["port"], PORT, listening["token"]))
+        listener = stack.enter_context(bind(listening.host, listening.port, listening.USUAL_PORT, listening.token))
         if sources and not location:
             location = stack.enter_context(tempfile.TemporaryDirectory(prefix="tmrw-"))
             log.info("what is learned will not be kept: give --model to keep it")
@@ -115,7 +124,7 @@ def _serve(
         REGISTRY.register(metrics.VersionCollector(lambda: follower.version))
         follower.start()
         api = Api(follower, discoveries, is_synthetic=SYNTHETIC in sources)
-        stack.enter_context(serving(application(api.routes(), lambda: None, listening["token"]), listener))
+        stack.enter_context(serving(application(api.routes(), lambda: None, listening.token), listener))
         while not (follower.has_tried.wait(0.05) or stop.is_set()):
             pass
         gc.freeze()  # Or each full collection would hold up queries while it walks all that has been imported.
@@ -160,7 +169,7 @@ def _learn_beside(
     quiet: bool,
     sources: Sequence[str],
     location: str,
-    learning: dict[str, Any],
+    learning: LearnOptions,
     reading: ReadOptions,
 ) -> None:
     from stream import logs

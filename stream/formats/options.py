@@ -1,15 +1,31 @@
 """What a user may say about their input."""
 
+import codecs
 from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from state.settings import Setting
+
+
+def _encoding(name: str) -> str:
+    try:
+        b"text".decode(name, "ignore")
+    except LookupError:
+        raise ValueError(f"{name!r} is not an encoding: try utf-8, utf-16, cp1252 or latin-1") from None
+    return codecs.lookup(name).name.removesuffix("-sig")
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    format: str = "auto"
-    text_field: str | None = None
-    time_field: str | None = None
-    encoding: str = "utf-8"
-    lang: str | None = None
+    format: Annotated[Literal["auto", "text", "json", "csv", "norm"], Setting("Of the input.")] = "auto"
+    text_field: Annotated[
+        str | None, Setting("The column, or the dotted JSON path, that holds the text.", metavar="NAME")
+    ] = None
+    time_field: Annotated[str | None, Setting("The one that holds the time.", metavar="NAME")] = None
+    encoding: Annotated[str, Setting("Of the input.", metavar="NAME", parse=_encoding)] = "utf-8"
+    lang: Annotated[
+        str | None, Setting("Pass over posts tagged with other languages than these, as in en,es.", metavar="CODES")
+    ] = None
 
     def wants(self, languages: object) -> bool:
         """Whether a post with this language tag, or list of tags, is to be read. One with no tag is."""

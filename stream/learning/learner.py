@@ -7,7 +7,6 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -22,6 +21,7 @@ from state.word2vec.online import Embeddings
 from stream import metrics
 from stream.formats import times
 from stream.posts import Batch, describe_skips
+from stream.settings import LearnOptions
 from stream.sources import Source
 from stream.sources.base import OneWay
 
@@ -32,13 +32,6 @@ _MAX_PENDING_TOKENS = 12_000_000
 _FIRST_TOKENS, _SHARE_APART = 100_000, 2
 _MAX_BACKLOG = 96  # Past this, learners wait for the refresher.
 _PATIENCE = 45.0  # Seconds that a job with an end waits for a store that is down.
-
-
-@dataclass(frozen=True)
-class LearnOptions:
-    keep_repeats: bool = False
-    threads: int = 1
-    commit_every: float = 5.0
 
 
 class Learner:

@@ -12,9 +12,10 @@ from state.drift import Epoch
 from state.errors import Superseded, TmrwError
 from state.model import Model
 from state.refresh import Stopwatch
+from state.settings import Changes
 from state.snapshot import Snapshot
 from state.spaces.vectors import Vectors
-from state.storage.manifest import EpochEntry, Manifest, Weighting
+from state.storage.manifest import EpochEntry, Manifest
 from stream.learning.refresher import refresh_once
 
 
@@ -29,9 +30,7 @@ def prepare(model: Model, from_scratch: bool, **settings: object) -> Manifest:
 
     def apply(manifest: Manifest) -> None:
         old = manifest.settings
-        given = {name: value for name, value in settings.items() if value is not None}
-        weighting = {name: given.pop(name) for name in Weighting.__struct_fields__ if name in given}
-        manifest.settings = replace(old, **given, weighting=replace(old.weighting, **weighting))
+        manifest.settings = Changes(settings).applied_to(old)
         if not manifest.settings.lsa:
             manifest.bags = []
         if manifest.settings.window.unit != old.window.unit:
@@ -49,7 +48,7 @@ def _create(model: Model, from_scratch: bool) -> None:
         if not from_scratch:
             starter = Model(english.STARTER).snapshot()
             counts, targets = starter.counts, Vectors.from_arrays(starter.part("targets"))
-            del starter.parts["targets"]
+            del starter.parts["targets"]  # The output vectors go into the checkpoint. No version needs them.
             weights = np.stack([starter.skipgram[:], targets[:]], axis=1).astype(np.float16)
             checkpoint = {
                 "keys": counts.keys,

@@ -13,7 +13,7 @@ from state.counting import counts, ppmi
 from state.counting.counts import Counts, Tally
 from state.errors import TmrwError
 from state.model import Model
-from state.storage.manifest import Weighting
+from state.settings import Weighting
 from state.text.repeats import RepeatFilter
 from state.text.tokenizer import EDGE, tokenize
 from state.window import Window
