@@ -22,7 +22,9 @@ from state.text.characters import (
 from state.text.characters import EMOJI as PICTOGRAPH
 from state.text.keys import span_key
 
-WORD, NUMBER, HASHTAG, EMOTICON, EMOJI, ENTITY, PUNCTUATION, MENTION, LINK, ADDRESS, FIGURE, OVERLONG = range(12)
+# A MASKED word has asterisks for letters (f**k). MARKUP is an HTML tag, or Markdown's marks of emphasis.
+WORD, NUMBER, HASHTAG, EMOTICON, EMOJI, ENTITY, MASKED, MARKUP, PUNCTUATION = range(9)
+MENTION, LINK, ADDRESS, FIGURE, OVERLONG = range(9, 14)
 # Kinds from MENTION on are learned as one word each, so handles, links and phone numbers are never stored.
 PLACEHOLDERS = ("<mention>", "<link>", "<address>", "<number>", "<long>")
 EDGE = "<edge>"  # Stands before and after each post in the counts.
@@ -34,6 +36,8 @@ CASE_MASK = 3
 MAX_WORD_LENGTH = 40
 _MAX_NUMBER_LENGTH = 4
 _MAX_PUNCTUATION_RUN = 3
+_MAX_TAG_NAME = 10
+_MIN_REDDIT_NAME = 3
 
 
 def _points(text: str) -> np.ndarray:
@@ -44,14 +48,15 @@ def _ascii_set(characters: str) -> np.ndarray:
     return np.isin(np.arange(128), _points(characters))
 
 
-_INSIDE_WORD = _ascii_set("'-_./*&+")
+_INSIDE_WORD = _ascii_set("'-_./&+")
 _INSIDE_NUMBER = _ascii_set(",:")
 _AFTER_LINK = _ascii_set(".,;:!?')]}")
 _NOT_IN_LINK = _ascii_set('"<>')
 _EYES, _NOSES, _MOUTHS = _ascii_set(":;="), _ascii_set("-'^"), _ascii_set(")(][/\\|*$dpoxsc3")
 _WIDE_EYES = _ascii_set("^-><*;@")
-_SENTENCE_ENDS, _QUOTES = _ascii_set(".!?:"), _ascii_set("\"'([*")
+_SENTENCE_ENDS, _QUOTES, _EMPHASIS = _ascii_set(".!?:"), _ascii_set("\"'([*"), _ascii_set("*_~")
 _SCHEME_END, _HTTP, _WWW = _points("://"), _points("http"), _points("www.")
+_TWO_STARS = _points("**")
 _DOMAIN_ENDINGS = _points(".com .org .net .edu .gov .io .co .ly .tv .uk .fm .info .app .dev ")
 _PLACEHOLDER_POINTS = _points("".join(PLACEHOLDERS))
 _PLACEHOLDER_OFFSETS = np.cumsum([0, *map(len, PLACEHOLDERS)])
@@ -133,6 +138,8 @@ def _word_end(text: np.ndarray, classes: np.ndarray, at: int, end: int) -> int:
             if text[i + 1] != ord("#") or not _alphanumeric(classes, after, end):
                 break
             i = after  # An escaped apostrophe or accented letter.
+        elif text[i] == ord("*") and _alphanumeric(classes, _run_end(text, i, end), end):
+            i = _run_end(text, i, end)
         elif _alphanumeric(classes, i + 1, end) and not _begins(text, i + 1, end, _HTTP):
             between_digits = classes[i - 1] == DIGIT and classes[i + 1] == DIGIT
             if not (
@@ -195,11 +202,16 @@ def _is_domain(text: np.ndarray, start: int, stop: int) -> bool:
 
 @step
 def _scan_word(text: np.ndarray, classes: np.ndarray, at: int, end: int) -> tuple[int, int]:
+    if text[at] == ord("u") and at + 1 < end and text[at + 1] == ord("/"):  # Reddit's u/name.
+        stop = _mention_end(text, classes, at + 2, end)
+        if stop - at - 2 >= _MIN_REDDIT_NAME:
+            return MENTION, stop
     stop = _word_end(text, classes, at, end)
-    letters, dotted = 0, False
+    letters, dotted, starred = 0, False, False
     for i in range(at, stop):
         letters += classes[i] & CLASS_MASK == LETTER
         dotted |= text[i] == ord(".")
+        starred |= text[i] == ord("*")
     if stop < end and classes[stop] != SPACE:
         if _begins(text, stop, end, _SCHEME_END):
             return LINK, _link_end(text, classes, stop, end)
@@ -215,7 +227,7 @@ def _scan_word(text: np.ndarray, classes: np.ndarray, at: int, end: int) -> tupl
         return (NUMBER if stop - at <= _MAX_NUMBER_LENGTH else FIGURE), stop
     if dotted and _is_domain(text, at, stop):
         return LINK, _link_end(text, classes, stop, end)
-    return WORD, stop
+    return (MASKED if starred else WORD), stop
 
 
 @step
@@ -260,6 +272,21 @@ def _emoticon_end(text: np.ndarray, classes: np.ndarray, at: int, end: int) -> i
 
 
 @step
+def _markup_end(text: np.ndarray, classes: np.ndarray, at: int, end: int) -> int:
+    """The end of <u>, </b>, <br/> or ** at `at`, or `at` itself."""
+    if _among(_EMPHASIS, text[at]):
+        stop = _run_end(text, at, end)
+        return stop if stop - at <= _MAX_PUNCTUATION_RUN else at
+    if text[at] != ord("<"):
+        return at
+    name = i = at + 2 if at + 1 < end and text[at + 1] == ord("/") else at + 1
+    while i < name + _MAX_TAG_NAME and _alphanumeric(classes, i, end):
+        i += 1
+    stop = i + 1 if i < end and text[i] == ord("/") else i
+    return stop + 1 if name < i and stop < end and text[stop] == ord(">") else at
+
+
+@step
 def _scan(text: np.ndarray, classes: np.ndarray, at: int, end: int) -> tuple[int, int]:
     """The kind and the end of the token that starts at `at`."""
     kind, point = classes[at] & CLASS_MASK, text[at]
@@ -275,6 +302,9 @@ def _scan(text: np.ndarray, classes: np.ndarray, at: int, end: int) -> tuple[int
     stop = _entity_end(text, classes, at, end) if point == ord("&") else _emoticon_end(text, classes, at, end)
     if stop > at:
         return (ENTITY if point == ord("&") else EMOTICON), stop
+    stop = _markup_end(text, classes, at, end)
+    if stop > at:
+        return MARKUP, stop
     if _name_end(text, classes, at + 1, min(end, at + 2)) > at + 1:
         if point == ord("@"):
             return MENTION, _mention_end(text, classes, at + 1, end)
@@ -307,13 +337,17 @@ def _tokenize(text: np.ndarray, classes: np.ndarray, posts: np.ndarray) -> tuple
     kinds, cases = np.empty(len(text), np.uint8), np.empty(len(text), np.uint8)
     offsets[0] = count = 0
     for post in range(len(posts) - 1):
-        at, end, opens_sentence = posts[post], posts[post + 1], True
+        at, end, opens_sentence, is_emphasized = posts[post], posts[post + 1], True, False
         while at < end:
             if classes[at] == SPACE:
                 opens_sentence |= text[at] == ord("\n")
                 at += 1
                 continue
             kind, stop = _scan(text, classes, at, end)
+            if kind == MARKUP and text[at] == ord("*"):
+                is_emphasized = stop < end and classes[stop] != SPACE and not is_emphasized
+            elif kind == WORD and not is_emphasized and _begins(text, stop, end, _TWO_STARS):
+                kind, stop = MASKED, _run_end(text, stop, end)  # With no emphasis to close, they hide letters: f***.
             if kind < PUNCTUATION and stop - at > MAX_WORD_LENGTH:
                 kind = OVERLONG
             if kind >= MENTION:
@@ -325,7 +359,7 @@ def _tokenize(text: np.ndarray, classes: np.ndarray, posts: np.ndarray) -> tuple
             cases[count] = (_case_of(classes, at, stop) if kind == WORD else LOWER) + OPENS_SENTENCE * opens_sentence
             if kind == PUNCTUATION:
                 opens_sentence = _among(_SENTENCE_ENDS, text[at]) or (opens_sentence and _among(_QUOTES, text[at]))
-            elif kind != MENTION:
+            elif kind != MENTION and kind != MARKUP:
                 opens_sentence = kind in (EMOJI, EMOTICON, LINK)
             count += 1
             at = stop

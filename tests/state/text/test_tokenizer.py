@@ -34,6 +34,8 @@ def words(text):
         ("hi👨‍👩‍👧👍🏿🇳🇿🇫🇷1️⃣", "hi 👨‍👩‍👧 👍🏿 🇳🇿 🇫🇷 1️⃣"),
         ("won’t o'clock 'quoted' x-ray w/ b/c", "won’t o'clock ' quoted ' x-ray w/ b/c"),
         ("salt&amp;pepper won&#39;t", "salt &amp; pepper won&#39;t"),
+        ("**see u** <u>so</u><br/>~~no~~ _ok_", "** see u ** <u> so </u> <br/> ~~ no ~~ _ ok _"),
+        ("what the f*** is this s**t, *sigh*", "what the f*** is this s**t , * sigh *"),
         ("привет, नमस्ते 你好ok", "привет , नमस्ते 你 好 ok"),
     ],
 )
@@ -44,6 +46,18 @@ def test_splits(text, expected):
 def test_words_are_folded_and_private_ones_replaced():
     text = "WON’T @ann http://a.example a@b.example 5551234567 ?????? " + "z" * 50
     assert words(text) == ["won't", "<mention>", "<link>", "<address>", "<number>", "???", "<long>"]
+
+
+def test_reddit_handles_are_mentions():
+    assert words("thanks u/Some_One-9 and /u/other, u/me") == [
+        "thanks",
+        "<mention>",
+        "and",
+        "/",
+        "<mention>",
+        ",",
+        "u/me",
+    ]
 
 
 @given(st.lists(st.text() | SOCIAL, max_size=5))
@@ -61,7 +75,8 @@ def test_spans_cover_all_but_white_space_and_keys_match_words(posts):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a.", "a@", "a@b ", "&", "&a", "<", ":-", "a://.", "^_", "@a.", "👩\u200d", "1,", "#"]
+    "unit",
+    ["a.", "a@", "a@b ", "&", "&a", "<", ":-", "a://.", "^_", "@a.", "👩\u200d", "1,", "#", "a*", "*", "u/", "<a"],
 )
 def test_repetitive_text_is_read_to_its_end(unit):
     """A million repeats: a quadratic scan would run into the test's time limit."""
