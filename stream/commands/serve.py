@@ -4,6 +4,7 @@ import gc
 import logging
 import multiprocessing
 import os
+import sys
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -21,6 +22,10 @@ from stream.formats.options import ReadOptions
 from stream.settings import LearnOptions, Listening, NormalizeOptions
 
 log = logging.getLogger(__name__)
+
+# A request gives up the interpreter's lock at each kernel that it calls. Beside a busy thread it then waits this long
+# to have the lock back, and Python's own 5 ms would add up to far more than the request takes.
+_SWITCH_SECONDS = 0.0002
 
 
 @click.command(
@@ -103,7 +108,7 @@ def _serve(
     from stream.follower import Follower
     from stream.server.api import Api
     from stream.server.discoveries import Discoveries
-    from stream.server.listening import address_of, application, bind, serving
+    from stream.server.listening import address_of, bind, serving
     from stream.sources import SYNTHETIC
 
     stop, discoveries = stop_on_signal(), Discoveries()
@@ -124,10 +129,11 @@ def _serve(
         REGISTRY.register(metrics.VersionCollector(lambda: follower.version))
         follower.start()
         api = Api(follower, discoveries, is_synthetic=SYNTHETIC in sources)
-        stack.enter_context(serving(application(api.routes(), lambda: None, listening.token), listener))
+        stack.enter_context(serving(api.application(listening.token), listener))
         while not (follower.has_tried.wait(0.05) or stop.is_set()):
             pass
         gc.freeze()  # Or each full collection would hold up queries while it walks all that has been imported.
+        sys.setswitchinterval(_SWITCH_SECONDS)
         click.echo(
             f"Dashboard: {address_of(listener)}" + (" (the stream is synthetic)" if SYNTHETIC in sources else "")
         )

@@ -1,28 +1,39 @@
 """Answers posts that arrive together in one call, which costs far less than a call each. None waits for company."""
 
 import asyncio
+from collections import deque
 
 from normalizer import Normalizer, Result
+
+_TURN_CHARACTERS = 8000  # After this many, the event loop gets a turn before the rest are answered.
 
 
 class Batcher:
     def __init__(self) -> None:
-        self._waiting: list[tuple[str, asyncio.Future[Result]]] = []
+        self._waiting: deque[tuple[Normalizer, str, asyncio.Future[Result]]] = deque()
 
     def normalize(self, normalizer: Normalizer, text: str) -> asyncio.Future[Result]:
         loop = asyncio.get_running_loop()
         if not self._waiting:
-            loop.call_soon(self._answer, normalizer)
-        self._waiting.append((text, loop.create_future()))
-        return self._waiting[-1][1]
+            loop.call_soon(self._answer)
+        answer = loop.create_future()
+        self._waiting.append((normalizer, text, answer))
+        return answer
 
-    def _answer(self, normalizer: Normalizer) -> None:
-        waiting, self._waiting = [pair for pair in self._waiting if not pair[1].done()], []
+    def _answer(self) -> None:
+        texts, answers, size = [], [], 0
+        while self._waiting and size < _TURN_CHARACTERS:
+            # The last to arrive has the newest version, which answers them all.
+            normalizer, text, answer = self._waiting.popleft()
+            if not answer.done():
+                texts.append(text)
+                answers.append(answer)
+                size += len(text)
+        if self._waiting:
+            asyncio.get_running_loop().call_soon(self._answer)
         try:
-            for (_, answer), result in zip(
-                waiting, normalizer.normalize_many(text for text, _ in waiting), strict=True
-            ):
+            for answer, result in zip(answers, normalizer.normalize_many(texts), strict=True):
                 answer.set_result(result)
         except Exception as error:
-            for _, answer in waiting:
+            for answer in answers:
                 answer.set_exception(error)

@@ -3,13 +3,22 @@
 import time
 
 import numpy as np
+from msgspec import Struct
 
-from normalizer import Normalizer, english
+from normalizer import Normalizer, Variant, english
 from state.text.keys import KeyIndex
-from stream.server.messages import Discovery
 
 _KEPT = 60
 _MIN_NEW_USES = 20  # And at least as many as before, so that a known word at the edge of a threshold is no news.
+
+
+class Discovery(Struct):
+    """A word that was new to the model while this server ran. `evidence` is null until its meaning is known."""
+
+    word: str
+    count: int
+    noticed: float
+    evidence: Variant | None
 
 
 class Discoveries:

@@ -5,11 +5,11 @@ import ipaddress
 import time
 from urllib.parse import urlsplit
 
-import msgspec
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stream import metrics
+from stream.server.bodies import problem_response
 
 _OPEN_PATHS = ("/", "/healthz", "/readyz")  # With /static/, they tell nothing of the model.
 _HEADERS = [
@@ -24,10 +24,6 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
-
-
-def json_response(content: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    return Response(msgspec.json.encode(content), status, headers, "application/json")
 
 
 class Guard:
@@ -54,19 +50,15 @@ class Guard:
         headers = dict(scope["headers"])
         host, origin = headers.get(b"host", b"localhost").decode("latin-1"), headers.get(b"origin")
         if origin is not None and origin.decode("latin-1").partition("://")[2] != host:
-            return json_response({"error": "requests from a page on another origin are refused"}, 403)
+            return problem_response("requests from a page on another origin are refused", 403)
         if self._expected is None:
             # A page elsewhere could otherwise point its own name at this machine, and count as the same origin.
-            return (
-                None if _names_loopback(host) else json_response({"error": "use localhost, or serve with --token"}, 403)
-            )
+            return None if _names_loopback(host) else problem_response("use localhost, or serve with --token", 403)
         scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
         is_open = scope["path"] in _OPEN_PATHS or scope["path"].startswith("/static/")
         if is_open or hmac.compare_digest(scheme.lower() + b" " + given, self._expected):
             return None
-        return json_response(
-            {"error": "send the header Authorization: Bearer TOKEN"}, 401, {"WWW-Authenticate": "Bearer"}
-        )
+        return problem_response("send the header Authorization: Bearer TOKEN", 401, {"WWW-Authenticate": "Bearer"})
 
 
 def _names_loopback(host: str) -> bool:

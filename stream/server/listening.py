@@ -12,12 +12,16 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import BaseRoute, Route
+from starlette.routing import Mount
 
-from state.errors import StoreUnavailable, TmrwError
-from stream.server.guard import Guard, is_loopback, json_response
+from state.errors import TmrwError
+from stream.server.connections import Connection
+from stream.server.guard import Guard, is_loopback
+from stream.server.routes import Route, for_starlette, refusal, route, routes_of
 
 Health = Callable[[], str | None]  # What is wrong, if anything.
+
+UNREAD_SECONDS = 60
 
 
 def bind(host: str, port: int | None, usual_port: int, token: str | None) -> socket.socket:
@@ -39,22 +43,33 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def application(routes: Sequence[BaseRoute], health: Health, token: str | None) -> Guard:
-    def healthz(request: Request) -> Response:
-        problem = health()
-        return json_response({"error": problem}, 503) if problem else json_response({"status": "ok"})
+class Probes:
+    def __init__(self, health: Health) -> None:
+        self._health = health
 
-    def metrics(request: Request) -> Response:
+    @route("GET", "/healthz")
+    async def health(self) -> dict[str, str]:
+        """Whether the process is well"""
+        if problem := self._health():
+            raise HTTPException(503, problem)
+        return {"status": "ok"}
+
+    @route("GET", "/metrics")
+    def metrics(self) -> Response:
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
+
+def application(routes: Sequence[Route], health: Health, token: str | None) -> Guard:
+    """These routes and the probes."""
+    return guarded([*routes, *routes_of(Probes(health))], token)
+
+
+def guarded(routes: Sequence[Route], token: str | None, *mounts: Mount) -> Guard:
     async def refuse(request: Request, error: Exception) -> Response:
-        if not isinstance(error, HTTPException):
-            return json_response({"error": str(error)}, 503 if isinstance(error, StoreUnavailable) else 404)
-        return json_response({"error": error.detail}, error.status_code, dict(error.headers or {}))
+        return refusal(error)
 
     app = Starlette(
-        routes=[*routes, Route("/healthz", healthz), Route("/metrics", metrics)],
-        exception_handlers={HTTPException: refuse, TmrwError: refuse},
+        routes=[*for_starlette(routes), *mounts], exception_handlers={HTTPException: refuse, TmrwError: refuse}
     )
     app.router.redirect_slashes = False
     return Guard(app, token)
@@ -65,8 +80,10 @@ def serving(app: Guard, listener: socket.socket) -> Iterator[None]:
     """Answer requests in a thread until the block ends."""
     # Accepted sockets inherit this. Without it, each answer waits 40 ms for a delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # Linux drops a client that has stopped reading, which frees its answer.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(1000 * UNREAD_SECONDS))
     options = {"access_log": False, "proxy_headers": False, "server_header": False, "timeout_graceful_shutdown": 2}
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none", **options))  # type: ignore[arg-type]
+    server = uvicorn.Server(uvicorn.Config(app, http=Connection, log_config=None, lifespan="off", ws="none", **options))  # type: ignore[arg-type]
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     try:

@@ -1,91 +1,67 @@
-"""The OpenAPI schema."""
+"""The OpenAPI schema, made from the routes' declarations."""
 
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
-from typing import Any
+from types import UnionType
+from typing import Any, get_args
 
 import msgspec
+from starlette.responses import Response
+from starlette.routing import compile_path
 
-from normalizer import Result
-from state.snapshot import SIMILARITIES
-from stream.server.messages import Live, Neighbour, NormalizeRequest, Point, Problem, Results, Subtree, Trajectory, Word
+from stream.server.bodies import Problem
+from stream.server.routes import Route
 
-MAX_NEIGHBOURS = 1000
-_REFERENCE = "#/components/schemas/{name}"
+Schema = dict[str, Any]
+
 _PROBLEMS = {
     "400": "The request is malformed.",
     "401": "The token is missing or wrong.",
     "403": "The request comes from another origin.",
     "404": "The model does not know it.",
-    "413": "The body is too large.",
-    "503": "No model is loaded yet.",
+    "408": "The request stalled.",
+    "413": "The body, or the answer to it, is too large.",
+    "503": "No model is loaded yet, the store is away, or too many large requests are in progress.",
 }
 
 
-def _parameter(name: str, schema: dict[str, Any], place: str = "query", required: bool = False) -> dict[str, Any]:
-    return {"name": name, "in": place, "required": required, "schema": schema}
+def schema(routes: Sequence[Route]) -> Schema:
+    """Routes that answer with anything but JSON are left out."""
+    routes = [route for route in routes if route.answer is not Response]
+    types = [Problem, *(kind for route in routes for kind in (*_choices(route.answer), route.body) if kind)]
+    schemas, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    schema_of = dict(zip(map(repr, types), schemas, strict=True))
 
+    def content(kind: Any, **more: Any) -> Schema:
+        choices = [schema_of[repr(choice)] for choice in _choices(kind)]
+        return {"content": {"application/json": {"schema": {"anyOf": choices} if choices[1:] else choices[0], **more}}}
 
-def _words(*names: str) -> list[dict[str, Any]]:
-    return [_parameter(name, _TEXT, required=True) for name in names]
-
-
-_TEXT = {"type": "string", "minLength": 1, "examples": ["tomorrow"]}
-_BY = _parameter("by", {"enum": list(SIMILARITIES), "default": "skipgram"})
-_LIMIT = _parameter("limit", {"type": "integer", "minimum": 1, "maximum": MAX_NEIGHBOURS, "default": 10})
-_QUERIES: dict[str, tuple[str, Any, list[dict[str, Any]]]] = {
-    "/v1/words/{word}": (
-        "A word's count, cluster, vector, neighbours and variants",
-        Word,
-        [_parameter("word", _TEXT, "path", True), _BY, _LIMIT],
-    ),
-    "/v1/similarity": ("How alike two words are used", Neighbour, [*_words("a", "b"), _BY]),
-    "/v1/analogy": ("a is to b as c is to these", list[Neighbour], [*_words("a", "b", "c"), _BY, _LIMIT]),
-    "/v1/drift": ("A word's path through the model's history", Trajectory, _words("word")),
-    "/v1/map": ("A word and its neighbours on a plane", list[Point], _words("word")),
-    "/v1/tree": (
-        "One branch of the Brown tree",
-        Subtree,
-        [_parameter("path", {"type": "string", "pattern": "^[01]*$"})],
-    ),
-    "/v1/status": ("The model, its learners and this server", Live, []),
-    "/healthz": ("Whether the process is well", dict[str, str], []),
-    "/readyz": ("Whether a model is loaded", dict[str, str | int], []),
-}
-
-
-@cache
-def schema() -> dict[str, Any]:
-    types = [Problem, NormalizeRequest, Result, Results, *(answer for _, answer, _ in _QUERIES.values())]
-    (problem, request, result, results, *answers), components = msgspec.json.schema_components(
-        types, ref_template=_REFERENCE
-    )
-    given = ({"required": [name], "properties": {name: {"not": {"type": "null"}}}} for name in ("text", "texts"))
-    components["NormalizeRequest"]["oneOf"] = list(given)
-
-    def content(body: dict[str, Any]) -> dict[str, Any]:
-        return {"content": {"application/json": {"schema": body}}}
-
-    def operation(summary: str, answer: dict[str, Any], **more: Any) -> dict[str, Any]:
-        problems = {status: {"description": text} | content(problem) for status, text in _PROBLEMS.items()}
-        return {
-            "summary": summary,
-            "responses": {"200": {"description": "The answer."} | content(answer)} | problems,
-            **more,
-        }
-
-    normalize = operation(
-        "Normalize a post or many", {"anyOf": [result, results]}, requestBody={"required": True} | content(request)
-    )
-    queries = zip(_QUERIES.items(), answers, strict=True)
+    problems = {status: {"description": text} | content(Problem) for status, text in _PROBLEMS.items()}
+    paths: defaultdict[str, Schema] = defaultdict(dict)
+    for route in routes:
+        _, path, in_path = compile_path(route.path)
+        paths[path][route.method.lower()] = {
+            "summary": route.summary,
+            "parameters": list(_parameters(route, set(in_path))),
+            "responses": {"200": {"description": "The answer."} | content(route.answer)} | problems,
+        } | ({"requestBody": {"required": True} | content(route.body, example=route.example)} if route.body else {})
     return {
         "openapi": "3.1.0",
         "info": {"title": "tmrw", "version": version("tmrw")},
-        "paths": {"/v1/normalize": {"post": normalize}}
-        | {
-            path: {"get": operation(summary, answer, parameters=parameters)}
-            for (path, (summary, _, parameters)), answer in queries
-        },
+        "paths": paths,
         "components": {"schemas": components, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
         "security": [{}, {"token": []}],
     }
+
+
+def _choices(kind: Any) -> tuple[Any, ...]:
+    """msgspec describes no union of untagged structs, so each member is described alone."""
+    return get_args(kind) if isinstance(kind, UnionType) else (kind,)
+
+
+def _parameters(route: Route, in_path: set[str]) -> Iterator[Schema]:
+    (fields,) = msgspec.json.schema_components([route.parameters])[1].values()
+    for name, field in fields["properties"].items():
+        place = "path" if name in in_path else "query"
+        yield {"name": name, "in": place, "required": name in fields["required"], "schema": field}

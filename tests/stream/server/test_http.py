@@ -21,6 +21,7 @@ def test_one_text_and_many(client):
         "original": "c",
         "replacement": "see",
         "confidence": 0,
+        "kind": "spelling",
     }
     many = client.post("/v1/normalize", json={"texts": ["see u 2mrw", ""] * 2000, "protect": ["u"]}).json()
     assert [result["text"] for result in many["results"]] == ["see u tomorrow", ""] * 2000

@@ -1,0 +1,61 @@
+"""The routes that tell how the model and this server are doing."""
+
+from msgspec import Struct
+
+from stream import metrics
+from stream.follower import Follower
+from stream.server.discoveries import Discoveries, Discovery
+from stream.server.routes import route
+from stream.server.served import served
+from stream.status import Status, status_of
+
+
+class Traffic(Struct):
+    requests: int
+    latency_buckets: list[tuple[float, int]]  # Cumulative counts, by upper bound in seconds.
+
+
+class Live(Struct):
+    serving: int | None
+    problem: str | None
+    is_synthetic: bool
+    model: Status | None
+    traffic: Traffic
+    discoveries: list[Discovery]
+
+
+class Ready(Struct):
+    status: str
+    model_version: int
+
+
+class Monitoring:
+    def __init__(self, follower: Follower, discoveries: Discoveries, is_synthetic: bool) -> None:
+        self._follower, self._discoveries, self._is_synthetic = follower, discoveries, is_synthetic
+
+    @route("GET", "/v1/status")
+    async def status(self) -> Live:
+        """The model, its learners and this server"""
+        follower = self._follower
+        return Live(
+            serving=follower.normalizer.version if follower.normalizer else None,
+            problem=follower.problem,
+            is_synthetic=self._is_synthetic,
+            model=status_of(follower.manifest) if follower.manifest else None,
+            traffic=_traffic(),
+            discoveries=self._discoveries.latest,
+        )
+
+    @route("GET", "/readyz")
+    async def ready(self) -> Ready:
+        """Whether a model is loaded"""
+        return Ready("ready", served(self._follower).version)
+
+
+def _traffic() -> Traffic:
+    buckets = [
+        (float(sample.labels["le"]), int(sample.value))
+        for sample in next(iter(metrics.REQUEST_SECONDS.collect())).samples
+        if sample.labels["route"] == "/v1/normalize" and "le" in sample.labels
+    ]
+    return Traffic(buckets[-1][1] if buckets else 0, buckets[:-1])
