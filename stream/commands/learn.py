@@ -43,7 +43,10 @@ def learn(
     A SOURCE is a file, - for standard input, kafka://HOST:PORT/TOPIC, jetstream, or a ws:// or wss:// URL.
     Several of these commands on one topic and one Redis share the work.
     """
-    run_learner(sources, location, exit_at_end, learning, reading, listening, stop_on_signal())
+    stop = stop_on_signal()
+    run_learner(sources, location, exit_at_end, learning, reading, listening, stop)
+    if stop.is_set():
+        log.info("stopped, with everything read so far saved. The same command goes on from here")
 
 
 def run_learner(
@@ -87,8 +90,6 @@ def run_learner(
             if learner.skipped.keys() & {"undecodable", "malformed", "no_text"} and not model.manifest().posts:
                 raise TmrwError("no post could be read: check --format, --text-field and --encoding")
             refresher.finish(stop)
-        if stop.is_set():
-            log.info("stopped, with everything read so far saved. The same command goes on from here")
 
 
 @click.command(

@@ -114,7 +114,8 @@ def _serve(
     stop, discoveries = stop_on_signal(), Discoveries()
     with ExitStack() as stack:
         listener = stack.enter_context(bind(listening.host, listening.port, listening.USUAL_PORT, listening.token))
-        if sources and not location:
+        is_kept = bool(location)
+        if sources and not is_kept:
             location = stack.enter_context(tempfile.TemporaryDirectory(prefix="tmrw-"))
             log.info("what is learned will not be kept: give --model to keep it")
         model = open_model(location)
@@ -140,6 +141,12 @@ def _serve(
         while not stop.wait(0.2):
             if learner:
                 learner.check()
+    if not learner:
+        return
+    if not is_kept:
+        log.info("stopped, and what was learned is deleted. Give --model to keep it next time")
+    elif learner.has_ended_well:
+        log.info("stopped, with everything read so far saved in %s", model.store.location)
 
 
 class _LearnerProcess:
@@ -158,6 +165,10 @@ class _LearnerProcess:
             raise TmrwError(self._errors.recv_bytes().decode())
         if self._process.exitcode:
             raise TmrwError(f"the learner ended with status {self._process.exitcode}")
+
+    @property
+    def has_ended_well(self) -> bool:
+        return self._process.exitcode == 0 and not self._errors.poll()
 
     def wait_for(self, is_ready: Any, stop: threading.Event) -> None:
         while not is_ready() and not stop.wait(0.1):
