@@ -4,20 +4,23 @@
 'see you tomorrow'
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from normalizer.results import Alternative, Edit, Result, Variant
 
 if TYPE_CHECKING:
     from normalizer.normalizer import Normalizer
+    from normalizer.review import Review
+    from state.decisions import Decision
 
-__all__ = ["Alternative", "Edit", "Normalizer", "Result", "Variant"]
+__all__ = ["Alternative", "Decision", "Edit", "Normalizer", "Result", "Review", "Variant"]
+
+_HOMES = {"Normalizer": "normalizer.normalizer", "Review": "normalizer.review", "Decision": "state.decisions"}
 
 
 def __getattr__(name: str) -> object:
-    """The class brings numba with it, which `tmrw --help` must not wait for."""
-    if name != "Normalizer":
+    """These classes bring numba with them, which `tmrw --help` must not wait for."""
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from normalizer.normalizer import Normalizer
-
-    return Normalizer
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,7 +1,7 @@
 """Runs both stages over a batch of posts, and chooses the edits."""
 
 from collections.abc import Iterator, Set
-from functools import cached_property
+from functools import cache, partial
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from normalizer.never_write import NeverWrite
 from normalizer.ranker import Ranker
 from normalizer.results import Variant
 from normalizer.words import lexicon
-from normalizer.words.features import Describer
 from normalizer.words.lexicon import Lexicon
 from normalizer.words.shortlists import Shortlists
 from normalizer.words.variants import variants_by_standard
@@ -29,7 +28,12 @@ class Decoder:
         self._ranker, self._model = Ranker.of(snapshot), LanguageModel.of(snapshot)
         self._lexicon = Lexicon.from_arrays(snapshot.part("lexicon"))
         self._whole_words = whole_words(snapshot.counts)
-        shortlists = Shortlists(snapshot.counts, self._lexicon, self._rank_unseen)
+        # No part refers back to the decoder, or a replaced version would wait for the garbage collector.
+        ranker = self._ranker
+        describer = cache(partial(ranker.describer, snapshot, self._model))
+        shortlists = Shortlists(
+            snapshot.counts, self._lexicon, lambda words: lexicon.mine(words, describer(), ranker.word_forest)
+        )
         self._reader = Reader(snapshot, self._model, shortlists, self._ranker.is_english)
 
     def choose(self, tokens: Tokens, threshold: float, kinds: Set[str], alternatives: int) -> list[Choice]:
@@ -43,13 +47,6 @@ class Decoder:
 
     def variants_by_standard(self) -> dict[str, list[Variant]]:
         return variants_by_standard(self.snapshot, self._lexicon, self._never_write)
-
-    @cached_property
-    def _describer(self) -> Describer:
-        return self._ranker.describer(self.snapshot, self._model)
-
-    def _rank_unseen(self, words: list[str]) -> Lexicon:
-        return lexicon.mine(words, self._describer, self._ranker.word_forest)
 
     def _replacements(self, reading: Reading, threshold: float, alternatives: int) -> dict[int, Choice]:
         confidence = rules.among_rivals(self._ranker.confidence(reading.columns), reading.token, reading.columns)

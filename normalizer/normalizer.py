@@ -1,21 +1,24 @@
 """The normalizer that users call."""
 
 import os
-from collections.abc import Iterable, Iterator
-from functools import cached_property
-from itertools import chain, islice
-from typing import TypeVar, Unpack
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, lru_cache, partial
+from itertools import islice
+from typing import Any, Self, TypeVar, Unpack
+
+import msgspec
+from msgspec import Struct
 
 from normalizer import english
-from normalizer.decoder import Decoder
-from normalizer.editing import Choice, apply_choices
-from normalizer.never_write import NeverWrite, built_in
-from normalizer.preferences import Options, Preferences, as_words
+from normalizer.decisions.phrases import canonical
+from normalizer.engine import Engine, Learned
+from normalizer.following import Follower
+from normalizer.preferences import Options, Preferences, as_plain_data, as_words
+from normalizer.reference import Reference
 from normalizer.results import Result, Variant
+from state.decisions import Decision, decisions_of
 from state.model import Model
 from state.snapshot import Snapshot
-from state.text.characters import fold
-from state.text.tokenizer import tokenize
 
 Value = TypeVar("Value")
 _BATCH_POSTS, _BATCH_CHARACTERS = 5000, 1_000_000
@@ -24,29 +27,64 @@ _BATCH_POSTS, _BATCH_CHARACTERS = 5000, 1_000_000
 class Normalizer:
     """Answers from one snapshot in memory. Safe to share between threads.
 
-    `threshold` is the confidence that an edit needs. Words in `protect` are never changed, and those in `pin`
-    always become what it says. `never_write` replaces the built-in list of slurs.
+    `threshold` is the confidence that an edit needs. Words and phrases in `protect` are never changed, and those in
+    `pin` always become what it says. `never_write` replaces the built-in list of slurs.
+
+    One that `load` made can be pickled, as a reference to its model and version.
     """
 
     def __init__(
         self, snapshot: Snapshot, *, never_write: Iterable[str] | None = None, **preferences: Unpack[Options]
     ) -> None:
-        self.snapshot = snapshot
-        self.version = snapshot.version.number if snapshot.version else 0
-        self._preferences = Preferences().with_options(preferences)
-        self._never_write = built_in() if never_write is None else NeverWrite(as_words(never_write))
-        self._decoder = Decoder(snapshot, self._never_write)
+        self._never_write = None if never_write is None else as_words(never_write)
+        self._options, self._follows = as_plain_data(preferences), False
+        chosen = Preferences().with_options(self._options)
+        self._engine = _always(Engine(Learned(snapshot, self._never_write), chosen, (), None))
+        self._pickled: bytes | None = None
 
     @classmethod
     def load(
         cls,
-        model: str | os.PathLike[str] | None = None,
+        model: Model | str | os.PathLike[str] | None = None,
         *,
+        follow: bool = False,
         never_write: Iterable[str] | None = None,
         **preferences: Unpack[Options],
-    ) -> "Normalizer":
-        """The current version of a model in a folder or at a Redis URL, or else the bundled starter."""
-        return cls(Model(model or english.STARTER).snapshot(), never_write=never_write, **preferences)
+    ) -> Self:
+        """The current version and decisions of a model in a folder or at a Redis URL, or else the bundled starter.
+
+        With `follow`, a thread keeps it up to date with both for as long as it is in use.
+        """
+        opened = model if isinstance(model, Model) else Model(model or english.STARTER)
+        build = partial(
+            cls, never_write=None if never_write is None else as_words(never_write), **as_plain_data(preferences)
+        )
+        if not follow:
+            return build(opened.snapshot()).with_decisions(decisions_of(opened), opened)
+        follower = Follower(opened, build)
+        follower.load_now()
+        follower.start()
+        following = follower.current()._answering_from(lambda: follower.current()._engine())
+        following._follows = True
+        return following
+
+    def with_decisions(self, decisions: Sequence[Decision], model: Model | None = None) -> Self:
+        """The same version and options under other decisions. `model` is where a pickle will find the version."""
+        old = self._engine()
+        return self._answering_from(_always(Engine(old.learned, old.preferences, decisions, model or old.model)))
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._engine().snapshot
+
+    @property
+    def version(self) -> int:
+        return self._engine().version
+
+    @property
+    def decisions(self) -> Sequence[Decision]:
+        """Those in force, oldest first."""
+        return self._engine().decisions
 
     def normalize(self, text: str, **preferences: Unpack[Options]) -> Result:
         """Everything outside an edit comes back as it was. Options add to those given at loading."""
@@ -56,8 +94,9 @@ class Normalizer:
         """The same for many posts, many times faster than one by one."""
         if isinstance(texts, str):
             raise TypeError("normalize_many takes a list of posts: for one post, call normalize")
-        chosen = self._preferences.with_options(preferences)
-        return [result for batch in _batches(texts) for result in self._normalize_batch(batch, chosen)]
+        engine = self._engine()
+        chosen = engine.preferences.with_options(preferences)
+        return [result for batch in _batches(texts) for result in engine.normalize(batch, chosen)]
 
     def normalize_column(self, values: Iterable[Value], **preferences: Unpack[Options]) -> list[Value | str]:
         """The normalized texts alone, as for a pandas column. Missing values stay as they are."""
@@ -71,44 +110,78 @@ class Normalizer:
 
     def warm_up(self) -> None:
         """Build now what the first queries would otherwise wait for."""
-        self.normalize("qzx qzxw 2")
-        self.standard_forms("")
+        self.normalize("qzx qzxw 2", pin={"qzx": "q"})
+        _ = self._engine().learned.lexicon
 
-    @cached_property
+    @property
     def lexicon(self) -> dict[str, list[Variant]]:
-        """Each standard word's learned spellings, commonest first."""
-        return self._decoder.variants_by_standard()
+        """Each standard word's spellings, commonest first, as decisions and the options given at loading leave them."""
+        return self._engine().lexicon
 
     def variants(self, word: str) -> list[Variant]:
-        return self.lexicon.get(fold(word), [])
+        return self.lexicon.get(canonical(word), [])
 
     def standard_forms(self, word: str) -> list[Variant]:
         """What this spelling usually stands for."""
-        return self._by_variant.get(fold(word), [])
+        return self._engine().by_variant.get(canonical(word), [])
 
-    @cached_property
-    def _by_variant(self) -> dict[str, list[Variant]]:
-        by_variant: dict[str, list[Variant]] = {}
-        for variant in chain.from_iterable(self.lexicon.values()):
-            by_variant.setdefault(variant.variant, []).append(variant)
-        return by_variant
+    def __copy__(self) -> Self:
+        copied = object.__new__(type(self))
+        vars(copied).update(vars(self))
+        return copied
 
-    def _normalize_batch(self, texts: list[str], preferences: Preferences) -> list[Result]:
-        tokens = tokenize(texts)
-        found = self._decoder.choose(tokens, preferences.threshold, preferences.kinds, preferences.alternatives)
-        choices = {choice.first: choice for choice in found}
-        if preferences.protected:
-            keys = tokens.keys.tolist()
-            choices = {
-                at: choice
-                for at, choice in choices.items()
-                if preferences.protected.isdisjoint(keys[at : choice.last + 1])
-            }
-            pinned = preferences.pinned
-            choices |= {
-                at: Choice(at, at, pinned[key], 1.0, "spelling", ()) for at, key in enumerate(keys) if key in pinned
-            }
-        return apply_choices(texts, tokens, [choices[at] for at in sorted(choices)], self.version)
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.__copy__()  # Nothing in it can be changed.
+
+    def __getstate__(self) -> bytes:
+        if self._pickled is None:
+            engine = self._engine()
+            if engine.model is None:
+                raise TypeError("a Normalizer is pickled as a reference to its model: make it with Normalizer.load")
+            reference = Reference.to(engine.model, None if self._follows else engine.snapshot)
+            decisions = None if self._follows else engine.decisions
+            state = _Pickled(reference, self._never_write, dict(self._options), decisions)
+            self._pickled = msgspec.json.encode(state)
+        return self._pickled
+
+    def __setstate__(self, pickled: bytes) -> None:
+        state = _decode(pickled)
+        self._never_write, self._options = state.never_write, Options(**state.options)  # type: ignore[typeddict-item]
+        self._follows, self._pickled = state.decisions is None, pickled
+        # A worker that fails while it unpickles a task can hang its pool, so the model is read at first use.
+        source = cache(partial(_restore, pickled))
+        self._engine = lambda: source()()
+
+    def _answering_from(self, engine: Callable[[], Engine]) -> Self:
+        other = self.__copy__()
+        other._engine, other._follows, other._pickled = engine, False, None
+        return other
+
+
+class _Pickled(Struct):
+    reference: Reference
+    never_write: list[str] | None
+    options: dict[str, Any]
+    decisions: tuple[Decision, ...] | None  # None for one that follows its model.
+
+
+def _decode(pickled: bytes) -> _Pickled:
+    return msgspec.json.decode(pickled, type=_Pickled)
+
+
+@lru_cache(2)
+def _restore(pickled: bytes) -> Callable[[], Engine]:
+    """A worker is sent the same pickle with each task, and loads the model only for the first."""
+    state = _decode(pickled)
+    model = state.reference.model()
+    if state.decisions is None:
+        return Normalizer.load(model, follow=True, never_write=state.never_write, **state.options)._engine
+    normalizer = Normalizer(state.reference.snapshot(model), never_write=state.never_write, **state.options)
+    return normalizer.with_decisions(state.decisions, model)._engine
+
+
+def _always(engine: Engine) -> Callable[[], Engine]:
+    return lambda: engine
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:

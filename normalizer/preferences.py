@@ -1,10 +1,13 @@
 """What a caller may ask of the normalizer. `tmrw --help` reads the defaults here, so numba is imported late."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import TypedDict, get_args
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypedDict, get_args
 
 from normalizer.results import Kind
+
+if TYPE_CHECKING:
+    from normalizer.decisions.rules import Rules
 
 THRESHOLD = 0.4
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -15,8 +18,8 @@ class Options(TypedDict, total=False):
     threshold: float | None  # The confidence that an edit needs.
     kinds: Iterable[str] | None  # The kinds of edit to make. One string may list several, with commas between.
     alternatives: int  # How many other readings each edit lists.
-    protect: Iterable[str]  # Words that are never changed.
-    pin: Mapping[str, str]  # Words that always get this replacement.
+    protect: Iterable[str]  # Words and phrases that are never changed.
+    pin: Mapping[str, str]  # Words and phrases that always get this replacement.
 
 
 @dataclass(frozen=True)
@@ -24,35 +27,43 @@ class Preferences:
     threshold: float = THRESHOLD
     kinds: frozenset[str] = DEFAULT_KINDS
     alternatives: int = 0
-    protected: frozenset[int] = frozenset()  # Keys of the words that the ranker may not touch, pinned ones too.
-    pinned: Mapping[int, str] = field(default_factory=dict)
+    rules: "tuple[Rules, ...]" = ()  # Each overrules those before it.
 
     def with_options(self, options: Options) -> "Preferences":
         if not options:
             return self
-        from state.text.keys import keys_of
+        from normalizer.decisions.rules import Rules
 
         if unknown := options.keys() - Options.__annotations__.keys():
             raise TypeError(f"there is no option {min(unknown)!r}: use {', '.join(Options.__annotations__)}")
         threshold = options.get("threshold")
         if threshold is not None and not 0 <= threshold <= 1:
             raise ValueError(f"threshold is {threshold}, but it is a probability: give 0 to 1")
-        protected, pinned = self.protected, self.pinned
-        if pin := options.get("pin"):
-            pinned = {**pinned, **dict(zip(keys_of(list(pin)).tolist(), pin.values(), strict=True))}
-            protected = protected.union(pinned)
-        if protect := as_words(options.get("protect", ())):
-            keys = set(keys_of(protect).tolist())
-            protected, pinned = protected | keys, {key: form for key, form in pinned.items() if key not in keys}
+        protect, pin = as_words(options.get("protect", ())), options.get("pin") or {}
         alternatives = max(0, options.get("alternatives", self.alternatives))
         kinds = options.get("kinds")
         return Preferences(
             self.threshold if threshold is None else threshold,
             self.kinds if kinds is None else parse_kinds(kinds),
             alternatives,
-            protected,
-            pinned,
+            (*self.rules, Rules.of_options(protect, pin)) if protect or pin else self.rules,
         )
+
+
+def as_plain_data(options: Options) -> Options:
+    """A copy that holds no iterator and nothing of the caller's, so that it can be used again and pickled."""
+    plain = options.copy()
+    if "protect" in options:
+        plain["protect"] = as_words(options["protect"])
+    if options.get("pin"):
+        plain["pin"] = dict(options["pin"])
+    if (kinds := options.get("kinds")) is not None:
+        plain["kinds"] = sorted(parse_kinds(kinds))
+    if (threshold := options.get("threshold")) is not None:
+        plain["threshold"] = float(threshold)
+    if "alternatives" in options:
+        plain["alternatives"] = int(options["alternatives"])
+    return plain
 
 
 def parse_kinds(kinds: Iterable[str]) -> frozenset[str]:

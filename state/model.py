@@ -29,6 +29,8 @@ Result = TypeVar("Result")
 class Model:
     def __init__(self, location: str | os.PathLike[str]) -> None:
         self.store = open_store(location)
+        # Unlike the store's own, it may hold a password.
+        self.location = str(location) if self.store.shared else os.path.abspath(self.store.location)
 
     def exists(self) -> bool:
         return self.store.read_manifest() is not None
@@ -124,9 +126,11 @@ class Change:
     """Blobs staged for one swap. No reader sees any of them before it, and every reader sees all of them after."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._store = model, model.store
+        self.model, self._store = model, model.store
         self._unused: set[str] = set()
         self._words: Mapping[str, str] = {}
+        self._decided_words: Callable[[Manifest], WordTables] | None = None
+        self._decisions_obeyed: str | None = ""  # No manifest names "", so the first swap lays them out.
 
     def stage(self, kind: str, content: Arrays | bytes) -> str:
         name = f"{kind}-{secrets.token_hex(8)}"
@@ -138,8 +142,12 @@ class Change:
         self._unused.add(name)
 
     def stage_words(self, tables: WordTables) -> None:
-        self._words = self._store.stage_words(tables)
+        self._words = {**self._words, **self._store.stage_words(tables)}
         self._unused.update(self._words.values())
+
+    def stage_decided_words(self, tables: Callable[[Manifest], WordTables]) -> None:
+        """Tables that obey decisions. They are laid out at the swap, and again if a decision came between."""
+        self._decided_words = tables
 
     def stage_version(self, snapshot: Snapshot, posts: int, commits: int, settings: Settings) -> Version:
         """Its number is given when it is published."""
@@ -153,7 +161,7 @@ class Change:
     def apply(self, edit: Callable[[Manifest], None]) -> Manifest:
         """Edit the latest manifest and swap it in, again if another writer came between. `edit` may raise."""
         while True:
-            document = self._model._document()
+            document = self.model._document()
             manifest = Manifest.decode(document)
             before = manifest.blobs()
             edit(manifest)
@@ -178,6 +186,14 @@ class Change:
             self._store.discard(self._unused)
 
     def _swap(self, document: bytes | None, before: set[str], manifest: Manifest) -> bool:
+        if self._decided_words and manifest.decisions != self._decisions_obeyed:
+            try:
+                self.stage_words(self._decided_words(manifest))
+            except MissingBlob:
+                if self._store.read_manifest() == document:
+                    raise
+                return False
+            self._decisions_obeyed = manifest.decisions
         after = manifest.blobs()
         number = manifest.current.number if manifest.current else 0
         # If the store fails now, the swap may have happened, so its blobs must not be discarded.
@@ -185,5 +201,5 @@ class Change:
         self._unused -= at_stake
         if self._store.swap(Swap(document, manifest.encode(), after - before, before - after, number, self._words)):
             return True
-        self._unused |= at_stake - Manifest.decode(self._model._document()).blobs()
+        self._unused |= at_stake - Manifest.decode(self.model._document()).blobs()
         return False

@@ -10,11 +10,11 @@ from typing import NoReturn
 import click
 
 from state.errors import TmrwError
-from stream.commands import learn, manage, normalize, options, query, research, serve
+from stream.commands import learn, manage, normalize, options, query, research, review, serve
 
 _COMMANDS = (
     *(serve.demo, learn.learn, normalize.normalize, serve.serve, learn.produce, normalize.train, normalize.evaluate),
-    *(query.similar, query.variants, query.status, query.export, manage.rollback, manage.copy),
+    *(review.review, query.similar, query.variants, query.status, query.export, manage.rollback, manage.copy),
     *(
         research.similarity,
         research.analogy,

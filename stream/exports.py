@@ -48,16 +48,14 @@ def _clusters(model: Model, _: bool) -> Iterator[bytes]:
 
 
 def _lexicon(model: Model, _: bool) -> Iterator[bytes]:
-    variants = sorted(
-        (v for found in Normalizer(model.snapshot()).lexicon.values() for v in found), key=lambda v: -v.count
-    )
+    variants = sorted((v for found in Normalizer.load(model).lexicon.values() for v in found), key=lambda v: -v.count)
     return _lines(f"{as_text_cell(v.variant)}\t{as_text_cell(v.standard)}\t{v.confidence}\t{v.count}" for v in variants)
 
 
 def _synonyms(model: Model, _: bool) -> Iterator[bytes]:
     """A search engine reads no context, so only variants that nearly always mean one word are listed."""
     lines = []
-    for standard, variants in sorted(Normalizer(model.snapshot()).lexicon.items()):
+    for standard, variants in sorted(Normalizer.load(model).lexicon.items()):
         if sure := [variant.variant for variant in variants if variant.confidence >= 0.75]:
             lines.append(f"{', '.join(map(_for_solr, sure))} => {_for_solr(standard)}")
     return _lines(lines)

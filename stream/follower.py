@@ -1,75 +1,77 @@
-"""Keeps a normalizer on a model's latest version. Serving never waits for the store."""
+"""How servers and relays follow a model: with logs and metrics, and rereading their word files on SIGHUP."""
 
 import logging
-import threading
-import time
+import signal
 from collections.abc import Callable
+from typing import Any
 
-from normalizer import Normalizer
+from normalizer import Normalizer, following
+from normalizer.word_files import read_phrases, read_pins, read_words
 from state.errors import TmrwError
 from state.model import Model
 from state.snapshot import Snapshot
-from state.storage.manifest import Manifest, Version
+from state.storage.manifest import Version
 from stream import memory, metrics
+from stream.settings import NormalizeOptions
 
 log = logging.getLogger(__name__)
 
-_POLL_SECONDS = 0.5
+
+class Builder:
+    """Makes normalizers with a command's options."""
+
+    def __init__(self, normalizing: NormalizeOptions, alternatives: int = 0) -> None:
+        self._normalizing, self._alternatives = normalizing, alternatives
+        self.read_files()
+
+    def read_files(self) -> None:
+        given = self._normalizing
+        self._words: dict[str, Any] = {
+            "never_write": read_words(given.never_write) if given.never_write else None,
+            "protect": read_phrases(given.protect) if given.protect else (),
+            "pin": read_pins(given.pin) if given.pin else {},
+        }
+
+    def __call__(self, snapshot: Snapshot) -> Normalizer:
+        threshold, kinds = self._normalizing.threshold, self._normalizing.kinds
+        return Normalizer(snapshot, threshold=threshold, kinds=kinds, alternatives=self._alternatives, **self._words)
 
 
-class Follower:
-    """Read `normalizer` once for each request: it is swapped whole, so one answer never mixes versions."""
+class Follower(following.Follower[Normalizer]):
+    def __init__(self, model: Model, build: Builder, on_swap: Callable[[Normalizer], None] | None = None) -> None:
+        super().__init__(model, build)
+        self._builder, self._on_swap = build, on_swap
+        self._is_outdated = False
 
-    def __init__(
-        self, model: Model, build: Callable[[Snapshot], Normalizer], on_swap: Callable[[Normalizer], None] | None = None
-    ) -> None:
-        self.model, self._build, self._on_swap = model, build, on_swap
-        self.normalizer: Normalizer | None = None
-        self.manifest: Manifest | None = None
-        self.problem: str | None = None  # Why the latest version is not the one served.
-        self._damaged: Version | None = None
-        self.has_tried = threading.Event()
+    def reread_on_hangup(self) -> None:
+        """Call it from the main thread."""
+        if hasattr(signal, "SIGHUP"):
+            signal.signal(signal.SIGHUP, self._outdate)
 
-    @property
-    def version(self) -> Version | None:
-        return self.normalizer.snapshot.version if self.normalizer else None
+    def _outdate(self, *_: object) -> None:
+        self._is_outdated = True
 
-    def start(self) -> None:
-        threading.Thread(target=self._follow, daemon=True).start()
+    def _is_served(self, version: Version) -> bool:
+        return super()._is_served(version) and not self._is_outdated
 
-    def load_now(self) -> None:
-        """For a command that has nothing to do without a model."""
-        self.normalizer = self._build(self.model.snapshot())
+    def _read_files(self) -> None:
+        try:
+            self._builder.read_files()
+        except (TmrwError, OSError) as error:
+            log.warning("the word files stay as they were: %s", error)
+        else:
+            log.info("the word files were read again")
 
-    def current(self) -> Normalizer:
-        assert self.normalizer
-        return self.normalizer
-
-    def update(self) -> None:
-        self.manifest = self.model.manifest()
-        latest = self.manifest.current
-        if latest is None or latest in (self.version, self._damaged):
-            self.problem = self.problem if latest and latest == self._damaged else None
-            return
-        snapshot = self.model.snapshot()
-        self._damaged = snapshot.version
-        snapshot.verify()
-        normalizer = self._build(snapshot)
-        normalizer.warm_up()
+    def _load(self) -> None:
+        if self._is_outdated:
+            self._is_outdated = False
+            self._read_files()
+        super()._load()
         if self._on_swap:
-            self._on_swap(normalizer)
-        self.normalizer, self.problem, self._damaged = normalizer, None, None
+            self._on_swap(self.current())
         memory.release_freed()
-        log.info("serving version %d", normalizer.version)
+        log.info("serving version %d", self.current().version)
 
-    def _follow(self) -> None:
-        while True:
-            try:
-                self.update()
-            except Exception as error:
-                metrics.LOAD_FAILURES.inc()
-                if str(error) != self.problem:
-                    log.warning("%s", error, exc_info=not isinstance(error, TmrwError))
-                self.problem = str(error)
-            self.has_tried.set()
-            time.sleep(_POLL_SECONDS)
+    def _note_failure(self, error: Exception, is_news: bool) -> None:
+        metrics.LOAD_FAILURES.inc()
+        super()._note_failure(error, is_news)

@@ -2,17 +2,17 @@
 
 import os
 import re
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from state.errors import CorruptData, MissingBlob, StoreUnavailable, TmrwError
+from state.errors import CorruptData, MissingBlob, StoreUnavailable, Superseded, TmrwError
 from state.storage.base import Store, Swap
 from state.storage.manifest import Manifest
 
 _BLOB_NAME = re.compile(r"[a-z]+-[0-9a-f]{16}")
 _SUFFIX = ".tmrw"
+_SWAP_PATIENCE = 30.0  # Seconds.
 
 
 class FolderStore(Store):
@@ -22,7 +22,6 @@ class FolderStore(Store):
         self.location = str(folder)
         self._folder = folder
         self._manifest = folder / "manifest.json"
-        self._swapping = threading.Lock()
 
     def read_manifest(self) -> bytes | None:
         with self._translated():
@@ -48,9 +47,11 @@ class FolderStore(Store):
                 self._path(name).unlink(missing_ok=True)
 
     def swap(self, swap: Swap) -> bool:
-        with self._swapping, self._translated():
+        with self._swapping(), self._translated():
             if self.read_manifest() != swap.expected:
                 return False
+            if not all(self._path(name).exists() for name in swap.added):
+                raise Superseded(f"a learner that started on {self._folder} cleared this change away: try again")
             draft = self._manifest.with_suffix(".draft")
             _write_durably(draft, swap.manifest)
             draft.replace(self._manifest)
@@ -79,7 +80,24 @@ class FolderStore(Store):
                 f"another process is writing to {self._folder}: stop it, or share the model through Redis"
             ) from None
         try:
-            self._clear_leftovers()
+            with self._swapping():
+                self._clear_leftovers()
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _swapping(self) -> Iterator[None]:
+        """People's decisions are written beside the one learner, so each swap takes a short lock of its own."""
+        import filelock
+
+        lock = filelock.FileLock(self._folder / "swap.lock", timeout=_SWAP_PATIENCE)
+        with self._translated():
+            try:
+                lock.acquire(poll_interval=0.005)
+            except filelock.Timeout:
+                raise StoreUnavailable(f"a process that writes to {self._folder} has hung: stop it") from None
+        try:
             yield
         finally:
             lock.release()

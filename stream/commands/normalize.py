@@ -86,7 +86,9 @@ def normalize(
     with closing(open_sources([source], reading, exit_at_end)[0]) as opened:
         follower.load_now()
         gc.freeze()  # Or each full collection would walk all that has been loaded.
-        if location and (opened.is_endless or source == "-"):
+        if opened.is_endless and target:
+            follower.reread_on_hangup()
+        if (opened.is_endless and target) or (location and (opened.is_endless or source == "-")):
             follower.start()
         opened.group = group
         if target and "://" in target:
@@ -211,9 +213,12 @@ def evaluate(gold: Path, location: str | None, as_json: bool, normalizing: Norma
     """Score the normalizer against labels: precision, recall, F1 and ERR, in percent."""
     from normalizer.labels import read_posts
     from normalizer.training import evaluation
+    from state.decisions import decisions_of
 
     posts = read_posts(gold)
-    scores = evaluation.evaluate(normalizer_builder(normalizing)(open_model(location).snapshot()), posts)
+    model = open_model(location)
+    normalizer = normalizer_builder(normalizing)(model.snapshot()).with_decisions(decisions_of(model))
+    scores = evaluation.evaluate(normalizer, posts)
     if as_json:
         print_json(scores)
     else:

@@ -33,7 +33,7 @@ def variants(word: str, location: str | None, as_json: bool, _: None) -> None:
     """List the learned spellings of WORD, with the evidence for each."""
     from normalizer import Normalizer
 
-    normalizer = Normalizer(open_model(location).snapshot())
+    normalizer = Normalizer.load(open_model(location))
     found = normalizer.variants(word)
     if as_json:
         print_json(found)

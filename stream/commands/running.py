@@ -15,9 +15,8 @@ from state.errors import TmrwError
 from stream.settings import Monitoring, NormalizeOptions
 
 if TYPE_CHECKING:
-    from normalizer import Normalizer
     from state.model import Model
-    from state.snapshot import Snapshot
+    from stream.follower import Builder
 
 log = logging.getLogger(__name__)
 
@@ -31,22 +30,10 @@ def open_model(location: str | None) -> "Model":
     return Model(location or english.STARTER)
 
 
-def normalizer_builder(normalizing: NormalizeOptions, alternatives: int = 0) -> "Callable[[Snapshot], Normalizer]":
-    from normalizer import Normalizer
-    from normalizer.word_files import read_pins, read_words
+def normalizer_builder(normalizing: NormalizeOptions, alternatives: int = 0) -> "Builder":
+    from stream.follower import Builder
 
-    never_write = read_words(normalizing.never_write) if normalizing.never_write else None
-    protect = read_words(normalizing.protect) if normalizing.protect else ()
-    pin = read_pins(normalizing.pin) if normalizing.pin else {}
-    return lambda snapshot: Normalizer(
-        snapshot,
-        never_write=never_write,
-        threshold=normalizing.threshold,
-        kinds=normalizing.kinds,
-        alternatives=alternatives,
-        protect=protect,
-        pin=pin,
-    )
+    return Builder(normalizing, alternatives)
 
 
 def stop_on_signal() -> threading.Event:

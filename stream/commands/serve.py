@@ -128,6 +128,8 @@ def _serve(
             stack.callback(learner.stop)
             learner.wait_for(model.exists, stop)
         REGISTRY.register(metrics.VersionCollector(lambda: follower.version))
+        if click.get_current_context().command is serve:  # The demo ends with its terminal.
+            follower.reread_on_hangup()
         follower.start()
         api = Api(follower, discoveries, is_synthetic=SYNTHETIC in sources)
         stack.enter_context(serving(api.application(listening.token), listener))
