@@ -156,21 +156,23 @@ class _LearnerProcess:
 
     def __init__(self, *job: Any) -> None:
         context, parameters = multiprocessing.get_context("spawn"), click.get_current_context().params
-        self._errors, sender = context.Pipe(duplex=False)
+        # This process keeps the sending end open too, or a learner that finishes would look like a message.
+        self._errors, self._sender = context.Pipe(duplex=False)
         self._process = context.Process(
-            target=_learn_beside, args=(sender, parameters["log_format"], parameters["quiet"], *job)
+            target=_learn_beside, args=(self._sender, parameters["log_format"], parameters["quiet"], *job)
         )
         self._process.start()
 
     def check(self) -> None:
+        status = self._process.exitcode
         if self._errors.poll():
             raise TmrwError(self._errors.recv_bytes().decode())
-        if self._process.exitcode:
-            raise TmrwError(f"the learner ended with status {self._process.exitcode}")
+        if status:
+            raise TmrwError(f"the learner ended with status {status}")
 
     @property
     def has_ended_well(self) -> bool:
-        return self._process.exitcode == 0 and not self._errors.poll()
+        return self._process.exitcode == 0
 
     def wait_for(self, is_ready: Any, stop: threading.Event) -> None:
         while not is_ready() and not stop.wait(0.1):
@@ -208,4 +210,5 @@ def _learn_beside(
         run_learner(sources, location, False, learning, reading, None, stop)
     except TmrwError as error:
         errors.send_bytes(str(error).encode())
+        os._exit(1)
     os._exit(0)

@@ -4,26 +4,25 @@ export class Refusal extends Error {
   constructor(status, message) {
     super(message);
     this.status = status;
+    this.mayPass = status === 0 || status === 401 || status >= 500;
   }
 }
 
-export async function ask(path, body) {
+// fetch sends each character of a header as one byte, and the server expects the token in UTF-8.
+const asBytes = (text) => String.fromCharCode(...new TextEncoder().encode(text.replace(/\p{Cc}/gu, "")));
+
+export async function ask(path, { body, method = body ? "POST" : "GET", seconds = 20 } = {}) {
   const token = sessionStorage.getItem("token");
-  const request = { headers: token ? { Authorization: `Bearer ${token}` } : {}, signal: AbortSignal.timeout(20000) };
-  if (body) Object.assign(request, { method: "POST", body: JSON.stringify(body) });
-  const response = await fetch(path, request).catch(() => {
-    throw new Refusal(0, "The server does not answer. This page will keep trying.");
-  });
-  const answer = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw new Refusal(response.status, answer.error);
+  const headers = token ? { Authorization: `Bearer ${asBytes(token)}` } : {};
+  let response, answer;
+  try {
+    response = await fetch(path, { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(1000 * seconds) });
+    answer = await response.json();
+  } catch {
+    if (!response || response.ok) throw new Refusal(0, "the server does not answer");
+  }
+  if (!response.ok) throw new Refusal(response.status, answer?.error ?? `the server answers with status ${response.status}`);
   return answer;
 }
 
-// Wraps an async function so that it can tell, after each wait, whether a later call has replaced it.
-export function latestOnly(work) {
-  let calls = 0;
-  return (...values) => {
-    const call = ++calls;
-    return work(() => call === calls, ...values);
-  };
-}
+export const withQuery = (path, parameters) => `${path}?${new URLSearchParams(parameters)}`;

@@ -1,8 +1,10 @@
 // "Live": charts of the last few minutes, and the model's figures.
 
-import { amount, byId, duration, html } from "./page.js";
+import { amount, byId, counted, duration, exact, html } from "./page.js";
+import { redraw } from "./redraw.js";
 
 const KEPT_POINTS = 300;
+const GAP_SECONDS = 5; // No line is drawn across a longer pause, as when the computer slept.
 const RATE_POINTS = 5; // Query rate and latency are taken over this many readings.
 
 class Chart {
@@ -33,7 +35,7 @@ class Chart {
   add(time, value) {
     this.series = [[...this.series[0], time].slice(-KEPT_POINTS), [...this.series[1], value].slice(-KEPT_POINTS)];
     this.plot.setData(this.series);
-    this.value.textContent = value === null ? "–" : this.format(value);
+    redraw(this.value, value === null ? "–" : this.format(value));
   }
 }
 
@@ -44,18 +46,30 @@ const charts = {
   latency: new Chart("Latency, 99th percentile", duration),
 };
 let readings = [];
+let lastTime, firstVocabulary;
 
-export function showLive({ model, traffic }) {
+// With no `live`, the server did not answer, and the charts get a gap.
+export function addReading(live) {
   const time = Date.now() / 1000;
+  if (!live || time - lastTime > GAP_SECONDS) {
+    readings = [];
+    for (const chart of Object.values(charts)) chart.add(time - 0.001, null);
+  }
+  lastTime = time;
+  byId("figures").classList.toggle("stale", !live);
+  if (!live) return;
+  const { model, traffic } = live;
   readings = [...readings.filter((reading) => reading.requests <= traffic.requests), { time, ...traffic }].slice(-RATE_POINTS);
   const [earlier] = readings;
   const queries = traffic.requests - earlier.requests;
   const slowest = traffic.latency_buckets.find(([, count], i) => count - (earlier.latency_buckets[i]?.[1] ?? 0) >= 0.99 * queries);
-  charts.posts.add(time, model?.posts_per_second ?? null);
-  charts.lag.add(time, model?.lag ?? null);
+  // Only a learner knows these two, and only the store passes them on.
+  const learning = model?.learners && !live.problem ? model : null;
+  charts.posts.add(time, learning?.posts_per_second ?? null);
+  charts.lag.add(time, learning?.lag ?? null);
   charts.queries.add(time, queries && queries / (time - earlier.time));
   charts.latency.add(time, queries ? (slowest ?? traffic.latency_buckets.at(-1))[0] : null);
-  if (model) byId("figures").replaceChildren(...figures(model).map(figure));
+  if (model) redraw(byId("figures"), ...figures(model).map(figure));
 }
 
 const sum = (amounts) => Object.values(amounts).reduce((a, b) => a + b, 0);
@@ -63,13 +77,15 @@ const listed = (amounts, format) => Object.entries(amounts).map(([name, value]) 
 
 function figures(model) {
   const refresh = sum(model.refresh_seconds);
+  firstVocabulary ||= model.vocabulary;
+  const growth = (model.vocabulary - firstVocabulary).toLocaleString("en", { signDisplay: "always" });
   return [
-    ["Window", amount(model.window_posts), `posts held, of the last ${model.window}`],
-    ["Vocabulary", amount(model.vocabulary), `words, in up to ${model.clusters} clusters`],
+    ["Window", exact(model.window_posts), `posts held, of the last ${model.window.replace(/\d+/, (digits) => exact(Number(digits)))}`],
+    ["Vocabulary", exact(model.vocabulary), `words, ${growth} since this page opened, in up to ${counted(model.clusters, "cluster")}`],
     ["Model age", model.version ? duration(Math.max(1, model.age_seconds)) : "–",
-      `version ${model.version}, ${model.learners} ${model.learners === 1 ? "learner" : "learners"}`],
+      `version ${model.version}, ${counted(model.learners, "learner")}`],
     ["Last refresh", refresh ? duration(refresh) : "–", listed(model.refresh_seconds, duration) || "none yet"],
-    ["Skipped records", amount(sum(model.skipped)), listed(model.skipped, amount) || "none"],
+    ["Skipped records", exact(sum(model.skipped)), listed(model.skipped, exact) || "none"],
   ];
 }
 

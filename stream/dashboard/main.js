@@ -1,52 +1,61 @@
 // Wires the page together: its address, its theme, and a reading of the server each second.
 
+import { currentAddress, wordAddress } from "./address.js";
 import { ask } from "./api.js";
-import { showLive } from "./live.js";
-import { byId, wordAddress } from "./page.js";
+import { moveInList } from "./lists.js";
+import { addReading } from "./live.js";
+import { byId, explained } from "./page.js";
+import { answers, noteReading } from "./question.js";
+import { redraw } from "./redraw.js";
 import { showSlang } from "./slang.js";
-import { normalizeTyped } from "./try-it.js";
-import { showWord } from "./word.js";
+import { showTyped } from "./try-it.js";
+import { enterWord, showWord } from "./word.js";
 
-let served;
+const PATIENCE_SECONDS = 3; // A well server tells its status in a millisecond.
+
+let live; // The last status that the server gave.
+let entered;
+
+const PAGES = {
+  overview: { show: () => (showTyped(), live && showSlang(live)) },
+  word: { show: showWord, enter: enterWord },
+};
 
 function showPage() {
-  const word = location.hash.startsWith("#word/") && new URLSearchParams(`w=${location.hash.slice(6)}`).get("w");
+  const address = currentAddress();
+  const name = address.page === "word" && address.word ? "word" : "overview";
   const isLocked = !byId("login").hidden;
-  byId("overview").hidden = isLocked || Boolean(word);
-  byId("word").hidden = isLocked || !word;
-  document.title = word ? `${word} · tmrw` : "tmrw";
-  if (word && !isLocked) showWord(word);
+  for (const id of Object.keys(PAGES)) byId(id).hidden = isLocked || id !== name;
+  document.title = name === "word" ? `${address.word} · tmrw` : "tmrw";
+  if (isLocked) return;
+  const place = `${name} ${address.word}`;
+  if (place !== entered) PAGES[name].enter?.(address);
+  entered = place;
+  PAGES[name].show(address);
 }
 
 function showState(label, kind, problem) {
   byId("state").className = `pill ${kind}`;
-  if (byId("state").textContent !== label) byId("state").textContent = label;
+  redraw(byId("state"), label);
   byId("problem").hidden = !problem;
-  if (problem && byId("problem").textContent !== problem) byId("problem").textContent = problem;
+  redraw(byId("problem"), problem || "");
 }
 
 async function read() {
-  let isLocked = false;
-  try {
-    const live = await ask("v1/status");
+  const { answer, error } = await ask("v1/status", { seconds: PATIENCE_SECONDS }).then((answer) => ({ answer }), (error) => ({ error }));
+  setTimeout(read, 1000);
+  if (answer) {
+    live = answer;
     const label = live.serving === null ? "Waiting for a model" : live.model?.learners ? "Learning" : "Serving";
     showState(label, live.serving === null ? "" : "good", live.problem);
     byId("synthetic").hidden = !live.is_synthetic;
-    showLive(live);
-    showSlang(live);
-    if (live.serving !== served) normalizeTyped();
-    served = live.serving;
-  } catch (error) {
-    isLocked = error.status === 401;
-    served = undefined;
-    const wrongToken = sessionStorage.getItem("token") && "That token is wrong.";
-    showState(isLocked ? "Locked" : "Offline", "bad", isLocked ? wrongToken : error.message);
-  }
-  if (byId("login").hidden === isLocked) {
-    byId("login").hidden = !isLocked;
-    showPage();
-  }
-  setTimeout(read, 1000);
+  } else if (error.status === 401) showState("Locked", "bad", sessionStorage.getItem("token") && "That token is wrong.");
+  else showState("Offline", "bad", explained(error));
+  // An outage says nothing of the token, so it leaves the form as it is.
+  if (answer || error.status === 401) byId("login").hidden = Boolean(answer);
+  addReading(answer);
+  noteReading(answer?.serving);
+  showPage();
 }
 
 function onSubmit(id, handle) {
@@ -63,9 +72,11 @@ byId("theme").addEventListener("click", () => {
   const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   localStorage.setItem("theme", (root.dataset.theme = isDark ? "light" : "dark"));
 });
-onSubmit("search", (word) => (location.hash = wordAddress(word.toWellFormed())));
+onSubmit("search", (word) => (location.hash = wordAddress(word)));
 onSubmit("login", (token) => sessionStorage.setItem("token", token));
-byId("post").addEventListener("input", () => normalizeTyped());
+document.addEventListener("keydown", moveInList);
+answers.addEventListener("change", showPage);
 addEventListener("hashchange", showPage);
+addEventListener("resize", showPage);
 showPage();
 read();

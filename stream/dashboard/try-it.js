@@ -1,22 +1,27 @@
 // "Try it": marks each edit as the post is typed.
 
-import { ask, latestOnly } from "./api.js";
-import { byId, cell, confidence, html, percent, wordLink } from "./page.js";
+import { byId, cell, confidence, html, listedLink, percent, quiet, quietCell, show } from "./page.js";
+import { Question } from "./question.js";
+import { redraw } from "./redraw.js";
 
-export const normalizeTyped = latestOnly(async (isLatest) => {
-  const text = byId("post").value.toWellFormed();
-  let pieces, edits = [];
-  try {
-    ({ edits } = await ask("v1/normalize", { text, alternatives: 2 }));
-    pieces = text.trim() ? marked(text, edits) : [html("span", { class: "quiet" }, "The standard spelling appears here.")];
-  } catch (error) {
-    pieces = [html("span", { class: "error" }, error.message)];
-  }
-  if (!isLatest()) return;
-  byId("normalized").replaceChildren(...pieces);
-  byId("edits").hidden = !edits.length;
-  byId("edits").tBodies[0].replaceChildren(...edits.slice(0, 50).map(editRow));
+const MAX_ROWS = 50;
+const result = new Question();
+
+byId("post").value = sessionStorage.getItem("post") ?? byId("post").value;
+byId("post").addEventListener("input", () => {
+  showTyped();
+  sessionStorage.setItem("post", byId("post").value);
 });
+
+export function showTyped() {
+  const text = byId("post").value.toWellFormed();
+  const found = result.get("v1/normalize", { text, alternatives: 2 });
+  if (!found.answer && !found.error) return;
+  const edits = found.answer?.edits ?? [];
+  show(byId("normalized"), found, () => (text.trim() ? marked(text, edits) : quiet("The standard spelling appears here.")));
+  byId("edits").hidden = !edits.length;
+  redraw(byId("edits").querySelector("tbody"), ...edits.slice(0, MAX_ROWS).map(editRow));
+}
 
 function marked(text, edits) {
   const points = [...text]; // Offsets count code points, and JavaScript's strings do not.
@@ -32,6 +37,6 @@ function marked(text, edits) {
 function editRow(edit) {
   const likely = (edit.alternatives ?? []).filter((other) => other.confidence >= 0.005);
   const others = likely.map((other) => `${other.replacement} ${percent(other.confidence)}`).join(", ");
-  return html("tr", {}, cell(wordLink(edit.original)), cell(edit.replacement), confidence(edit.confidence),
-    html("td", { class: "quiet" }, others || "–"));
+  return html("tr", { "data-key": edit.original },
+    cell(listedLink(edit.original)), cell(edit.replacement), confidence(edit.confidence), quietCell(others || "–"));
 }

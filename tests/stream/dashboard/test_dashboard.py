@@ -1,31 +1,16 @@
-"""The dashboard in real Chromium."""
+"""The dashboard on a model that stands still."""
 
 import re
+import signal
+from collections import Counter
+from itertools import combinations
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from deploy import programs
-from stream.sources.synthetic import INVENTIONS
+from deploy.servers import free_port
 
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser(need):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=need(programs.find, "chromium"))
-
-
-@pytest.fixture
-def page(browser):
-    """It fails the test on a script error, or on a request to any other host."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
-    yield page
-    page.close()
-    assert not faults
+PHONE = {"width": 360, "height": 700}
 
 
 def test_edits_are_marked_as_you_type_and_markup_stays_text(page, starter_server):
@@ -40,18 +25,21 @@ def test_edits_are_marked_as_you_type_and_markup_stays_text(page, starter_server
 
 
 def test_a_words_page_by_keyboard_on_a_phone(page, starter_server):
-    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_viewport_size(PHONE)
     page.goto(starter_server)
-    expect(page.locator("#no-slang")).to_contain_text("No learner is running")
+    expect(page.locator("#slang")).to_contain_text("No learner is running")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     for key in ("Tab", "Tab", *"tomorrow", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#variants")).to_contain_text("2mrw")
     expect(page.locator("#neighbours ol")).to_have_count(4)
     expect(page.locator("#map text")).to_have_count(25)
-    page.get_by_role("button", name="root").press("Enter")
-    page.get_by_role("button", name="Open 1", exact=True).press("Enter")
-    expect(page.get_by_role("button", name="Open 10", exact=True)).to_be_visible()
+    expect(page.locator("#neighbours li").first).to_have_text(re.compile(r"0\.\d\d\w+"))
+    expect(page.locator("#drift-verdict")).to_contain_text("no history yet")
+    for key in ("Tab", "Tab", "Tab", "Tab", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    page.get_by_role("link", name="Open 1", exact=True).press("Enter")
+    expect(page.get_by_role("link", name="Open 10", exact=True)).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
@@ -67,17 +55,109 @@ def test_light_and_dark(page, starter_server):
     assert background() == light
 
 
-def test_the_demo_learns_slang_before_your_eyes_and_says_when_it_is_gone(page, processes):
-    demo, (slang, standard) = processes.start("demo", "--port", 0, "--token", "hunter2"), INVENTIONS[0]
-    page.goto(processes.address(demo))
-    page.get_by_label("Token").fill("hunter2")
-    page.get_by_role("button", name="Sign in").click()
-    expect(page.get_by_text("Synthetic stream")).to_be_visible()
-    page.get_by_label("A post to normalize").fill(f"well {slang} then")
-    expect(page.locator("#normalized")).to_have_text(f"well {slang} then")
-    expect(page.locator("#normalized")).to_have_text(f"well {standard} then", timeout=150_000)
-    expect(page.locator("#slang tr", has_text=slang)).to_contain_text(standard)
-    expect(page.locator("#charts .value").first).to_have_text(re.compile("[1-9]"))
-    demo.terminate()
-    assert demo.wait(20) == 0
-    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+def test_the_open_branch_outlives_back_a_reload_and_a_copied_link(page, starter_server):
+    page.goto(f"{starter_server}/#word/tomorrow")
+    for name in ("root", "Open 1", "Open 10"):
+        page.get_by_role("link", name=name, exact=True).click()
+    inner = page.get_by_role("link", name="Open 101", exact=True)
+    expect(inner).to_be_visible()
+    address = page.url
+    page.locator(".branch .list a").first.click()
+    expect(inner).to_be_hidden()
+    for again in (page.go_back, page.reload, lambda: page.goto("about:blank") or page.goto(address)):
+        again()
+        expect(inner).to_be_in_viewport()
+    page.goto(f"{starter_server}/#word/tomorrow?branch={'0' * 60}")
+    expect(page.locator("#tree")).to_contain_text(re.compile("no longer has the branch.*with this one"))
+
+
+def test_a_cluster_is_read_to_its_end(page, starter_server, starter):
+    clusters = starter.snapshot.clusters
+    sizes = Counter(clusters.paths[cluster] for cluster in clusters.classes)
+    size, path = min((size, path) for path, size in sizes.items() if size > 200)
+    page.goto(f"{starter_server}/#word/haha?branch={path}")
+    read = set()
+    for first in range(1, size + 1, 100):
+        if first > 1:
+            page.get_by_role("link", name="Rarer").click()
+        expect(page.locator("#tree")).to_contain_text(f"{first:,} to")
+        read.update(page.locator(".branch .list a").all_inner_texts())
+    assert len(read) == size
+
+
+@pytest.mark.parametrize(
+    ("word", "summary", "spelling"),
+    [
+        ("2mrow", "means tomorrow", "2mrw"),
+        ("Going to", "A phrase of going, to", "gonna"),
+        ("tmrw", "uses", "2moro"),
+        ("goooooooooooooooooooooood", "read as good", None),
+        (".", "uses", None),
+        ("?", "uses", None),
+        ("b/c", "means because", None),
+    ],
+)
+def test_spellings_phrases_and_marks_have_pages(page, starter_server, word, summary, spelling):
+    page.goto(starter_server)
+    page.get_by_label("Look up a word").fill(word)
+    page.keyboard.press("Enter")
+    expect(page.locator("#word-summary")).to_contain_text(summary)
+    if spelling:
+        page.get_by_role("link", name=spelling, exact=True).first.click()
+        expect(page.locator("#word-summary")).to_contain_text("means")
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_labels_keep_their_size_and_cover_nothing(page, starter_server, width):
+    page.set_viewport_size({"width": width, "height": 700})
+    for word in ("haha", "%23tbt"):
+        page.goto(f"{starter_server}/#word/{word}")
+        expect(page.locator("#map .centre text")).to_have_text(word.replace("%23", "#"))
+        boxes = page.locator("#map text").evaluate_all(
+            "all => all.map(text => { const {x, y, width, height} = text.getBBox(); return [x, y, width, height]; })"
+        )
+        assert page.locator("#map svg").evaluate("plane => plane.getScreenCTM().a") == 1
+        room = page.locator("#map svg").bounding_box()
+        assert all(0 <= x <= room["width"] - w and 0 <= y <= room["height"] - h and h > 12 for x, y, w, h in boxes)
+        for (x, y, w, h), (other_x, other_y, other_w, other_h) in combinations(boxes, 2):
+            assert x + w <= other_x or other_x + other_w <= x or y + h <= other_y or other_y + other_h <= y
+
+
+def test_long_words_stay_on_a_phones_screen(page, starter_server):
+    page.set_viewport_size(PHONE)
+    page.goto(starter_server)
+    page.get_by_label("A post to normalize").fill(f"that is s{'o' * 36} good, congratulationssssssss")
+    expect(page.locator("#edits")).to_contain_text("congratulations")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_any_token_can_be_typed_and_an_outage_is_told_and_outlived(page, processes):
+    def sign_in(token):
+        page.get_by_label("Token", exact=True).fill(token)
+        page.get_by_role("button", name="Sign in").click()
+
+    command = ("serve", "--port", free_port(), "--token", "clé-ü")
+    server = processes.start(*command)
+    page.goto(processes.address(server))
+    sign_in("it’s")
+    expect(page.get_by_role("alert")).to_have_text("That token is wrong.")
+    page.reload()
+    sign_in("clé-ü")
+    expect(page.locator("#normalized")).to_contain_text("see you tomorrow")
+
+    server.send_signal(signal.SIGSTOP)
+    try:
+        expect(page.locator("#state")).to_have_text("Offline", timeout=15_000)
+        expect(page.locator("#charts .value")).to_have_text(["–"] * 4)
+    finally:
+        server.kill()
+        server.wait()
+    page.get_by_label("A post to normalize").fill("thx ppl")
+    expect(page.locator("#normalized")).to_contain_text("will keep trying")
+    page.get_by_label("Look up a word").fill("people")
+    page.keyboard.press("Enter")
+    expect(page.locator("#word-summary")).to_contain_text("will keep trying")
+    processes.start(*command)
+    expect(page.locator("#variants")).to_contain_text("ppl", timeout=120_000)
+    page.go_back()
+    expect(page.locator("#normalized")).to_have_text("thanks people")

@@ -5,6 +5,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.harness import eventually, made_up_posts
+
 
 @pytest.fixture(scope="module")
 def client(starter_server):
@@ -93,3 +95,15 @@ def test_the_api_keeps_to_its_schema(starter_server, tmp_path):
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_a_server_outlives_a_learner_that_has_read_all_its_posts(processes, small_model, tmp_path):
+    (tmp_path / "posts.txt").write_text("\n".join(made_up_posts(100, seed=1)))
+    server = processes.start("serve", "--port", 0, "--model", small_model, "--learn", tmp_path / "posts.txt")
+    address = processes.address(server)
+    children = Path(f"/proc/{server.pid}/task/{server.pid}/children")
+    # One child remains, which is multiprocessing's resource tracker.
+    eventually(lambda: len(children.read_text().split()) < 2)
+    assert httpx.get(f"{address}/readyz").status_code == 200
+    server.terminate()
+    assert server.wait(20) == 0 and "everything read so far saved" in server.output()

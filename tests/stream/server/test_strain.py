@@ -13,11 +13,12 @@ import pytest
 
 from normalizer import Normalizer
 from state.model import Model
-from stream.follower import Follower
+from stream.follower import Builder, Follower
 from stream.learning import lifecycle
 from stream.server import bodies, connections, listening
 from stream.server.api import Api
 from stream.server.discoveries import Discoveries
+from stream.settings import NormalizeOptions
 from tests.harness import eventually, made_up_posts
 
 UPLOAD = b"POST /v1/normalize HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
@@ -25,8 +26,8 @@ UPLOAD = b"POST /v1/normalize HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\
 
 @pytest.fixture
 def follower(small_model):
-    follower = Follower(Model(small_model), Normalizer)
-    follower.update()
+    follower = Follower(Model(small_model), Builder(NormalizeOptions()))
+    follower.load_now()
     return follower
 
 
@@ -146,6 +147,6 @@ def test_no_request_keeps_an_old_version_alive(client, follower):
         for text in ("qzxv", "qzxw " * 1000, "u " * 50_000):
             for pin in ({}, {"u": "y" * 200}):
                 assert client.post("/v1/normalize", json={"text": text, "pin": pin}).status_code in (200, 413)
-        lifecycle._republish(follower.model, follower.model.snapshot(), follower.manifest.commits)
-        follower.update()
+        lifecycle._republish(follower.model, follower.model.snapshot(), follower.version.commits)
+        follower.load_now()
         eventually(lambda: not any(reference() for reference in old), 10)
