@@ -92,11 +92,19 @@ class Normalizer:
 
     def normalize_many(self, texts: Iterable[str], **preferences: Unpack[Options]) -> list[Result]:
         """The same for many posts, many times faster than one by one."""
-        if isinstance(texts, str):
-            raise TypeError("normalize_many takes a list of posts: for one post, call normalize")
+        [results] = self.normalize_batches([texts], **preferences)
+        return results
+
+    def normalize_batches(
+        self, batches: Iterable[Iterable[str]], **preferences: Unpack[Options]
+    ) -> Iterator[list[Result]]:
+        """Each batch's results as they are asked for, all from one version. The options are prepared once."""
         engine = self._engine()
         chosen = engine.preferences.with_options(preferences)
-        return [result for batch in _batches(texts) for result in engine.normalize(batch, chosen)]
+        for texts in batches:
+            if isinstance(texts, str):
+                raise TypeError("give a list of posts: for one post, call normalize")
+            yield [result for batch in _batches(texts) for result in engine.normalize(batch, chosen)]
 
     def normalize_column(self, values: Iterable[Value], **preferences: Unpack[Options]) -> list[Value | str]:
         """The normalized texts alone, as for a pandas column. Missing values stay as they are."""

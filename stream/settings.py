@@ -49,6 +49,14 @@ class Listening:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Serving(Listening):
+    write_token: Annotated[
+        str | None,
+        Setting("A second token, for making decisions. With none, only this machine can make them.", metavar="SECRET"),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Monitoring(Listening):
     """Where a job with no API serves /metrics and /healthz."""
 

@@ -13,7 +13,7 @@ import click
 
 from state.settings import Changes, Setting, Settings
 from stream.formats.options import ReadOptions
-from stream.settings import LearnOptions, Listening, Monitoring, NormalizeOptions
+from stream.settings import LearnOptions, Monitoring, NormalizeOptions, Serving
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -129,5 +129,5 @@ logging = group(
 reading = group("reading", ReadOptions, **declared(ReadOptions))
 learning = group("learning", LearnOptions, **declared(LearnOptions))
 normalizing = group("normalizing", NormalizeOptions, **declared(NormalizeOptions))
-serving = group("listening", Listening, **declared(Listening))
+serving = group("listening", Serving, **declared(Serving))
 monitored = group("listening", Monitoring, **declared(Monitoring))
