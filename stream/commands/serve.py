@@ -19,7 +19,7 @@ from stream.commands import options
 from stream.commands.learn import run_learner
 from stream.commands.running import normalizer_builder, open_model, stop_on_signal
 from stream.formats.options import ReadOptions
-from stream.settings import LearnOptions, Listening, NormalizeOptions
+from stream.settings import LearnOptions, NormalizeOptions, Serving
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ _SWITCH_SECONDS = 0.0002
 @click.command(
     epilog=options.examples(
         "tmrw serve --model redis://localhost:6379",
-        f"""curl localhost:{Listening.USUAL_PORT}/v1/normalize -d '{{"text": "c u 2mrw"}}'""",
+        f"""curl localhost:{Serving.USUAL_PORT}/v1/normalize -d '{{"text": "c u 2mrw"}}'""",
     )
 )
 @options.model
@@ -46,7 +46,7 @@ _SWITCH_SECONDS = 0.0002
 def serve(
     location: str | None,
     sources: Sequence[str],
-    listening: Listening,
+    listening: Serving,
     normalizing: NormalizeOptions,
     learning: LearnOptions,
     reading: ReadOptions,
@@ -71,7 +71,7 @@ def serve(
 def demo(
     location: str | None,
     sources: Sequence[str],
-    listening: Listening,
+    listening: Serving,
     normalizing: NormalizeOptions,
     learning: LearnOptions,
     reading: ReadOptions,
@@ -97,7 +97,7 @@ def demo(
 def _serve(
     location: str | None,
     sources: Sequence[str],
-    listening: Listening,
+    listening: Serving,
     normalizing: NormalizeOptions,
     learning: LearnOptions,
     reading: ReadOptions,
@@ -108,9 +108,13 @@ def _serve(
     from stream.follower import Follower
     from stream.server.api import Api
     from stream.server.discoveries import Discoveries
+    from stream.server.guard import Access, is_loopback
     from stream.server.listening import address_of, bind, serving
     from stream.sources import SYNTHETIC
 
+    if listening.write_token and listening.write_token == listening.token:
+        raise TmrwError("--write-token must differ from --token, or every reader could change the model")
+    access = Access(listening.token, listening.write_token, is_loopback(listening.host))
     stop, discoveries = stop_on_signal(), Discoveries()
     with ExitStack() as stack:
         listener = stack.enter_context(bind(listening.host, listening.port, listening.USUAL_PORT, listening.token))
@@ -132,7 +136,7 @@ def _serve(
             follower.reread_on_hangup()
         follower.start()
         api = Api(follower, discoveries, is_synthetic=SYNTHETIC in sources)
-        stack.enter_context(serving(api.application(listening.token), listener))
+        stack.enter_context(serving(api.application(access), listener))
         while not (follower.has_tried.wait(0.05) or stop.is_set()):
             pass
         gc.freeze()  # Or each full collection would hold up queries while it walks all that has been imported.

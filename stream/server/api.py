@@ -9,8 +9,9 @@ from starlette.staticfiles import StaticFiles
 from stream.follower import Follower
 from stream.server import openapi
 from stream.server.bodies import json_response
+from stream.server.decisions import Deciding
 from stream.server.discoveries import Discoveries
-from stream.server.guard import Guard
+from stream.server.guard import Access, Guard
 from stream.server.listening import Probes, guarded
 from stream.server.live import Monitoring
 from stream.server.normalizing import Normalizing
@@ -23,10 +24,12 @@ DASHBOARD = Path(__file__).parent.parent / "dashboard"
 class Api:
     def __init__(self, follower: Follower, discoveries: Discoveries, is_synthetic: bool = False) -> None:
         monitoring = Monitoring(follower, discoveries, is_synthetic)
-        self._routes = routes_of(Normalizing(follower), Words(follower), monitoring, Probes(lambda: None), self)
+        self._routes = routes_of(
+            Normalizing(follower), Words(follower), Deciding(follower), monitoring, Probes(lambda: None), self
+        )
 
-    def application(self, token: str | None) -> Guard:
-        return guarded(self._routes, token, Mount("/static", StaticFiles(directory=DASHBOARD)))
+    def application(self, access: Access) -> Guard:
+        return guarded(self._routes, access, Mount("/static", StaticFiles(directory=DASHBOARD)))
 
     @route("GET", "/openapi.json")
     def schema(self) -> Response:

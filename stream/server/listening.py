@@ -16,7 +16,7 @@ from starlette.routing import Mount
 
 from state.errors import TmrwError
 from stream.server.connections import Connection
-from stream.server.guard import Guard, is_loopback
+from stream.server.guard import Access, Guard, is_loopback
 from stream.server.routes import Route, for_starlette, refusal, route, routes_of
 
 Health = Callable[[], str | None]  # What is wrong, if anything.
@@ -61,10 +61,10 @@ class Probes:
 
 def application(routes: Sequence[Route], health: Health, token: str | None) -> Guard:
     """These routes and the probes."""
-    return guarded([*routes, *routes_of(Probes(health))], token)
+    return guarded([*routes, *routes_of(Probes(health))], Access(token))
 
 
-def guarded(routes: Sequence[Route], token: str | None, *mounts: Mount) -> Guard:
+def guarded(routes: Sequence[Route], access: Access, *mounts: Mount) -> Guard:
     async def refuse(request: Request, error: Exception) -> Response:
         return refusal(error)
 
@@ -72,7 +72,7 @@ def guarded(routes: Sequence[Route], token: str | None, *mounts: Mount) -> Guard
         routes=[*for_starlette(routes), *mounts], exception_handlers={HTTPException: refuse, TmrwError: refuse}
     )
     app.router.redirect_slashes = False
-    return Guard(app, token)
+    return Guard(app, access)
 
 
 @contextmanager

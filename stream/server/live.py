@@ -1,6 +1,8 @@
 """The routes that tell how the model and this server are doing."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from stream import metrics
 from stream.follower import Follower
@@ -17,6 +19,7 @@ class Traffic(Struct):
 
 class Live(Struct):
     serving: int | None
+    decisions: Annotated[str, Meta(description="It changes whenever the decisions that are obeyed do.")]
     problem: str | None
     is_synthetic: bool
     model: Status | None
@@ -36,9 +39,11 @@ class Monitoring:
     @route("GET", "/v1/status")
     async def status(self) -> Live:
         """The model, its learners and this server"""
-        follower = self._follower
+        follower, normalizer = self._follower, self._follower.normalizer
+        decisions = normalizer.decisions if normalizer else ()
         return Live(
-            serving=follower.normalizer.version if follower.normalizer else None,
+            serving=normalizer.version if normalizer else None,
+            decisions=f"{len(decisions)} up to {decisions[-1].id}" if decisions else "none",
             problem=follower.problem,
             is_synthetic=self._is_synthetic,
             model=status_of(follower.manifest) if follower.manifest else None,

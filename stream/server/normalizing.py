@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from normalizer import Normalizer, Result
+from normalizer import Result
 from normalizer.preferences import Options
 from normalizer.results import Kind
 from stream import metrics
@@ -106,10 +106,12 @@ class Normalizing:
         normalizer, loop = served(self._follower), asyncio.get_running_loop()
         pieces: list[bytes] = []
         size = 0
-        for texts in _slices(body.all_texts()):
+        slices = list(_slices(body.all_texts()))
+        batches = normalizer.normalize_batches(slices, **body.options())
+        for _ in slices:
             if pieces and await request.is_disconnected():
                 raise HTTPException(400, "the client has gone")
-            piece = await loop.run_in_executor(thread, _encoded_results, normalizer, texts, body.options())
+            piece = await loop.run_in_executor(thread, _encode_next, batches)
             if piece is None or (size := size + len(piece)) > MAX_ANSWER_BYTES:
                 raise HTTPException(
                     413,
@@ -132,9 +134,9 @@ def _slices(texts: list[str]) -> Iterator[list[str]]:
             start, size = end, 0
 
 
-def _encoded_results(normalizer: Normalizer, texts: list[str], options: Options) -> bytes | None:
+def _encode_next(batches: Iterator[list[Result]]) -> bytes | None:
     """The items of a JSON array, or None if a text has grown past the limit."""
-    results = normalizer.normalize_many(texts, **options)
+    results = next(batches)
     if any(len(result.text) > _MAX_RESULT_CHARACTERS for result in results):
         return None
     return b",".join([msgspec.json.encode(result) for result in _counted(results)])

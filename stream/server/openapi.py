@@ -18,9 +18,10 @@ Schema = dict[str, Any]
 _PROBLEMS = {
     "400": "The request is malformed.",
     "401": "The token is missing or wrong.",
-    "403": "The request comes from another origin.",
+    "403": "The request comes from another origin, or may not write.",
     "404": "The model does not know it.",
     "408": "The request stalled.",
+    "409": "The model is a bundled one, which keeps no decisions.",
     "413": "The body, or the answer to it, is too large.",
     "503": "No model is loaded yet, the store is away, or too many large requests are in progress.",
 }

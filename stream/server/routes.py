@@ -42,11 +42,21 @@ def routes_of(*owners: object) -> list["Route"]:
 
 
 class Route:
-    """`example` is a valid body. `answer` is the type of the JSON that a handler encodes for itself."""
+    """`example` is a valid body. `answer` is the type of the JSON that a handler encodes for itself.
+
+    A route that `writes` changes the model, which fewer may do than may read it.
+    """
 
     def __init__(
-        self, handler: Callable[..., Any], method: str, path: str, example: object = None, answer: Any = None
+        self,
+        handler: Callable[..., Any],
+        method: str,
+        path: str,
+        example: object = None,
+        answer: Any = None,
+        writes: bool = False,
     ) -> None:
+        self.writes = writes
         self.method, self.path, self.example, self.summary = method, path, example, inspect.getdoc(handler)
         self._handler, self._is_async = handler, inspect.iscoroutinefunction(handler)
         types = get_type_hints(handler, include_extras=True)
@@ -96,7 +106,9 @@ class Route:
 def refusal(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return problem_response(error.detail, error.status_code, error.headers)
-    return problem_response(str(error), 503 if isinstance(error, StoreUnavailable) else 404)
+    if isinstance(error, StoreUnavailable):
+        return problem_response(str(error), 503)
+    return problem_response(str(error), 400 if isinstance(error, ValueError) else 404)
 
 
 def _response(answer: object) -> Response:
@@ -120,6 +132,8 @@ class _Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         declared = self._by_method["GET" if scope["method"] == "HEAD" else scope["method"]]
+        if declared.writes:
+            scope["access"].check_writer(dict(scope["headers"]))
         request = Request(scope, receive)
         with self._allowance.share() as share:
             response = await declared.respond(request, await share.read_body(request) if declared.body else bytearray())

@@ -9,12 +9,12 @@ from msgspec import Meta, Struct
 from starlette.exceptions import HTTPException
 
 from normalizer import Variant
+from normalizer.decisions.phrases import canonical
 from state import history
 from state.drift import Epoch
 from state.snapshot import SIMILARITIES, Snapshot
 from state.spaces.projection import project
 from state.storage.manifest import EpochEntry
-from state.text.characters import fold
 from stream.follower import Follower
 from stream.server.routes import route
 from stream.server.served import served
@@ -102,7 +102,7 @@ class Words:
         measures = [by for by in SIMILARITIES if by != "lsa" or by in snapshot.parts]
         others = [variant for meaning in meanings for variant in normalizer.variants(meaning.standard)]
         return Entry(
-            word=fold(word),
+            word=canonical(word),
             count=None if word_id is None else int(snapshot.counts.frequency[word_id]),
             cluster=None if word_id is None else snapshot.path(word_id),
             measures=[] if word_id is None else measures,

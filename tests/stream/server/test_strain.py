@@ -7,39 +7,21 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
-import httpx
 import msgspec
 import pytest
 
-from normalizer import Normalizer
-from state.model import Model
-from stream.follower import Builder, Follower
+from normalizer.engine import Engine
 from stream.learning import lifecycle
 from stream.server import bodies, connections, listening
-from stream.server.api import Api
-from stream.server.discoveries import Discoveries
-from stream.settings import NormalizeOptions
 from tests.harness import eventually, made_up_posts
 
 UPLOAD = b"POST /v1/normalize HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
 
 
 @pytest.fixture
-def follower(small_model):
-    follower = Follower(Model(small_model), Builder(NormalizeOptions()))
-    follower.load_now()
-    return follower
-
-
-@pytest.fixture
-def client(follower, monkeypatch):
+def client(serve, monkeypatch):
     monkeypatch.setattr(listening, "UNREAD_SECONDS", 1)
-    with (
-        listening.bind("127.0.0.1", 0, 0, None) as listener,
-        listening.serving(Api(follower, Discoveries()).application(None), listener),
-        httpx.Client(base_url=listening.address_of(listener), timeout=120) as client,
-    ):
-        yield client
+    return serve()
 
 
 def connect(client):
@@ -55,16 +37,16 @@ def test_a_long_request_is_answered_as_the_library_answers_it(client, follower):
 
 
 def test_other_requests_are_answered_while_long_ones_are_at_work(client, monkeypatch):
-    normalize, at_work, may_finish, sizes = Normalizer.normalize_many, threading.Event(), threading.Event(), []
+    normalize, at_work, may_finish, sizes = Engine.normalize, threading.Event(), threading.Event(), []
 
-    def held(self, texts, **options):
+    def held(self, texts, preferences):
         if texts[0].startswith("long"):
             sizes.append(sum(map(len, texts)))
             at_work.set()
             assert may_finish.wait(60)
-        return normalize(self, texts, **options)
+        return normalize(self, texts, preferences)
 
-    monkeypatch.setattr(Normalizer, "normalize_many", held)
+    monkeypatch.setattr(Engine, "normalize", held)
     with ThreadPoolExecutor(4) as pool:
         long = [pool.submit(client.post, "/v1/normalize", json={"texts": ["long " * 100] * 1000}) for _ in range(4)]
         assert at_work.wait(60)
@@ -105,12 +87,8 @@ def test_headers_that_never_end_are_dropped(client, monkeypatch, piece):
 
 def test_a_slow_answer_is_no_stall(client, monkeypatch):
     monkeypatch.setattr(connections, "STALL_SECONDS", 0.5)
-    normalize = Normalizer.normalize_many
-    monkeypatch.setattr(
-        Normalizer,
-        "normalize_many",
-        lambda *given, **options: threading.Event().wait(1) or normalize(*given, **options),
-    )
+    normalize = Engine.normalize
+    monkeypatch.setattr(Engine, "normalize", lambda *given: threading.Event().wait(1) or normalize(*given))
     assert client.post("/v1/normalize", json={"text": "soup " * 1000}).status_code == 200
 
 
@@ -118,9 +96,9 @@ def test_unfinished_uploads_and_unread_answers_hold_bounded_memory(client, monke
     def status_of_large():
         return client.post("/v1/normalize", json={"text": " " * 100_000}).status_code
 
-    monkeypatch.setattr(bodies, "_MAX_HELD_BYTES", 1_000_000)
+    monkeypatch.setattr(bodies, "_MAX_HELD_BYTES", 150_000)
     with connect(client) as upload:
-        upload.sendall(UPLOAD % 8_000_000 + b" " * 950_000)
+        upload.sendall(UPLOAD % 8_000_000 + b" " * 60_000)
         eventually(lambda: status_of_large() == 503)
         assert client.post("/v1/normalize", json={"text": "soup"}).status_code == 200
     eventually(lambda: status_of_large() == 200)
