@@ -62,22 +62,24 @@ def to_lines(array: np.ndarray) -> list[str]:
 
 
 def from_table(table: csr_array) -> Arrays:
-    """A square table of counts with sorted rows, as varints: row lengths, gaps between columns, and counts."""
+    """A table of counts with sorted rows, as varints: row lengths, gaps between columns, and counts."""
     gaps = _column_gaps(table.indptr.astype(np.int64), table.indices.astype(np.int32, copy=False))
     lengths, counts = np.diff(table.indptr).astype(np.int64), table.data.astype(np.int64, copy=False)
     return {"lengths": _to_varints(lengths), "gaps": _to_varints(gaps), "counts": _to_varints(counts)}
 
 
-def to_table(arrays: Arrays, kind: type = np.int64) -> csr_array:
+def to_table(arrays: Arrays, kind: type = np.int64, width: int | None = None) -> csr_array:
+    """The table is square, unless a `width` is given."""
     starts = np.append(0, _read_varints(arrays["lengths"], np.int64).cumsum())
     columns, counts = _read_varints(arrays["gaps"], np.int32), _read_varints(arrays["counts"], kind)
     size = len(starts) - 1
+    width = width or size
     if not starts[-1] == len(columns) == len(counts) or (np.diff(starts) < 0).any():
         raise CorruptData("a table's rows and cells disagree")
     _add_up_gaps(starts, columns)
-    if len(columns) and not 0 <= columns.min() <= columns.max() < size:
+    if len(columns) and not 0 <= columns.min() <= columns.max() < width:
         raise CorruptData("a table's cell lies outside it")
-    return csr_array((counts, columns, starts.astype(np.int32)), shape=(size, size))
+    return csr_array((counts, columns, starts.astype(np.int32)), shape=(size, width))
 
 
 def _read_varints(encoded: np.ndarray, kind: type) -> np.ndarray:

@@ -14,6 +14,7 @@ import numpy as np
 
 from state import archive
 from state.counting.counts import Tally
+from state.counting.phrase_sampler import PhraseSampler
 from state.errors import Superseded
 from state.model import Change, Model
 from state.spaces.lsa import Bags
@@ -34,18 +35,18 @@ class _Behind(Exception):
 class Pending:
     """What one learner has read since `base`, the manifest at its last commit."""
 
-    def __init__(self, base: Manifest) -> None:
-        self.base = base
+    def __init__(self, base: Manifest, sampler: PhraseSampler | None = None) -> None:
+        self.base, self._sampler = base, sampler
         self._merged = base.commits  # The commits whose rows the learner's vectors include.
         self.posts = self.tokens = 0
         self.skipped: Counter[str] = Counter()
         self.moves: dict[str, tuple[str | None, str]] = {}  # Each partition's position before and after.
-        self._tallies: defaultdict[int, Tally] = defaultdict(Tally)
+        self._tallies: defaultdict[int, Tally] = defaultdict(partial(Tally, sampler))
         self._bags: list[Bags] = []
         self._delay = base.delay
 
     def following(self, base: Manifest) -> "Pending":
-        following = Pending(base)
+        following = Pending(base, self._sampler)
         following._merged = self._merged
         return following
 

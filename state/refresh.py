@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -22,6 +23,7 @@ from state.storage.manifest import Manifest, Slice
 
 _TINY_VOCABULARY = 20  # With fewer common words than this, the rare ones are kept too.
 _CELLS_PER_WORD = 12  # The cap on words, as a share of the cap on cells.
+_CELLS_PER_PHRASE_CELL = 5  # Phrases may have a fifth as many cells again, shared equally among the buckets.
 
 
 class Stopwatch:
@@ -57,15 +59,19 @@ def _buckets(model: Model, manifest: Manifest) -> Iterator[Counts]:
     word_limit = _fair_share(
         [sum(part.words for part in parts) for parts in buckets.values()], max_cells // _CELLS_PER_WORD
     )
+    phrase_limit = max_cells // _CELLS_PER_PHRASE_CELL // max(len(buckets), 1)
     for start, parts in sorted(buckets.items()):
         try:
-            bucket = _joined(model, parts, word_limit, cell_limit, max_cells // 3)
+            bucket = _joined(model, parts, word_limit, cell_limit, phrase_limit, max_cells // 3)
         except MissingBlob:
             # In a fast stream the oldest bucket always expires meanwhile, so starting again would never end.
             if start <= model.manifest().horizon() < max(buckets):
                 continue
             raise
-        if len(parts) > 1 or len(bucket.keys) < parts[0].words or bucket.cells < parts[0].cells:
+        phrases = bucket.phrases.within(phrase_limit)
+        has_shrunk = len(bucket.keys) < parts[0].words or bucket.cells < parts[0].cells or phrases is not bucket.phrases
+        bucket = replace(bucket, phrases=phrases)
+        if len(parts) > 1 or has_shrunk:
             _replace(model, parts, bucket)
         yield bucket
 
@@ -80,7 +86,7 @@ def _fair_share(sizes: list[int], budget: int) -> int:
     return max(sizes, default=0)
 
 
-def _joined(model: Model, parts: list[Slice], words: int, cells: int, cells_at_once: int) -> Counts:
+def _joined(model: Model, parts: list[Slice], words: int, cells: int, phrase_cells: int, cells_at_once: int) -> Counts:
     """Pruned as it grows, or a long backlog would take several times the memory of the cap."""
     groups: defaultdict[int, list[Slice]] = defaultdict(list)
     for part, so_far in zip(parts, accumulate(part.cells for part in parts), strict=True):
@@ -88,7 +94,7 @@ def _joined(model: Model, parts: list[Slice], words: int, cells: int, cells_at_o
     sums = (counts.total(model.read_counts(part.blob) for part in group) for group in groups.values())
     bucket = next(sums)
     for _ in range(len(groups) - 1):
-        bucket = _pruned(bucket, words, cells)
+        bucket = _pruned(replace(bucket, phrases=bucket.phrases.within(phrase_cells)), words, cells)
         bucket += next(sums)
     return _pruned(bucket, words, cells)
 

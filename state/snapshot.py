@@ -1,6 +1,7 @@
 """A snapshot: everything that one refresh learned about words, in parts that are decoded when first used."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from state.archive import Arrays
 from state.brown import Clusters
 from state.counting import ppmi
 from state.counting.counts import Counts
+from state.counting.phrases import Phrases
 from state.errors import CorruptData, TmrwError
 from state.settings import Weighting
 from state.spaces.vectors import Vectors
@@ -35,6 +37,8 @@ class Snapshot:
 
     @classmethod
     def of(cls, counts: Counts, clusters: Clusters, skipgram: Vectors, svd: Vectors, level: int = 1) -> "Snapshot":
+        """The counts' phrases are left out. A refresh stores them as a part of their own, which queries never read."""
+        counts = replace(counts, phrases=Phrases.none())
         parts = {
             "counts": counts.to_arrays(),
             "clusters": clusters.to_arrays(),
@@ -62,6 +66,14 @@ class Snapshot:
     @cached_property
     def counts(self) -> Counts:
         return Counts.from_arrays(self.part("counts"), is_final=True)
+
+    @cached_property
+    def phrases(self) -> Phrases:
+        return Phrases.from_arrays(self.part("phrases") if "phrases" in self.parts else {})
+
+    def add_phrases(self, phrases: Phrases) -> None:
+        self.parts["phrases"] = archive.pack(phrases.to_arrays())
+        vars(self)["phrases"] = phrases
 
     @cached_property
     def clusters(self) -> Clusters:

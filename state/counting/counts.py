@@ -1,7 +1,7 @@
 """Exact counts of words, and of pairs of words by position."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,9 @@ from scipy.sparse import csr_array
 
 from state import archive
 from state.archive import Arrays
-from state.counting.table import narrowest
+from state.counting.phrase_sampler import PhraseSampler, PhraseTally
+from state.counting.phrases import Phrases
+from state.counting.table import merged_keys, narrowest, spread_starts
 from state.jit.kernel import kernel
 from state.jit.simd import LOOK_AHEAD, prefetch_item
 from state.text.keys import KeyIndex, keys_of
@@ -31,6 +33,7 @@ class Counts:
     usage: np.ndarray  # (words, 4)
     near: csr_array
     far: csr_array
+    phrases: Phrases = field(default_factory=Phrases.none)
 
     @cached_property
     def index(self) -> KeyIndex:
@@ -52,7 +55,8 @@ class Counts:
         """These words alone, in this order."""
         # Each change of layout sorts in linear time.
         near, far = (table[ids].tocsc()[:, ids].tocsr() for table in (self.near, self.far))
-        return Counts(self.keys[ids], self.words[ids], self.usage[ids], near, far)
+        keys = self.keys[ids]
+        return Counts(keys, self.words[ids], self.usage[ids], near, far, self.phrases.made_of(keys))
 
     def most_frequent(self, limit: int, min_count: int) -> "Counts":
         """The commonest words, commonest first."""
@@ -63,20 +67,18 @@ class Counts:
         return self.select(np.argsort(self.keys))
 
     def without_pairs_below(self, count: int) -> "Counts":
-        return Counts(self.keys, self.words, self.usage, _at_least(self.near, count), _at_least(self.far, count))
+        return replace(self, near=_at_least(self.near, count), far=_at_least(self.far, count))
 
     def __add__(self, other: "Counts") -> "Counts":
         """Both must be in order of key, as the sum is. That makes adding a linear merge."""
-        keys = np.sort(np.concatenate([self.keys, other.keys]), kind="stable")
-        keys = keys[np.diff(keys, prepend=keys[:1] - 1) != 0]
-        mine, theirs = (np.searchsorted(keys, part.keys).astype(np.int32) for part in (self, other))
+        keys, mine, theirs = merged_keys(self.keys, other.keys)
         words, usage = np.empty(len(keys), object), np.zeros((len(keys), 4), np.int64)
         words[mine], words[theirs] = self.words, other.words
         usage[mine] = self.usage
         usage[theirs] += other.usage
         near = _spread(self.near, mine, len(keys)) + _spread(other.near, theirs, len(keys))
         far = _spread(self.far, mine, len(keys)) + _spread(other.far, theirs, len(keys))
-        return Counts(keys, words, usage, near, far)
+        return Counts(keys, words, usage, near, far, self.phrases + other.phrases)
 
     def to_arrays(self) -> Arrays:
         return {
@@ -84,6 +86,7 @@ class Counts:
             "usage": self.usage,
             **archive.nest("near", archive.from_table(self.near)),
             **archive.nest("far", archive.from_table(self.far)),
+            **archive.nest("phrases", self.phrases.to_arrays() if len(self.phrases.keys) else {}),
         }
 
     @classmethod
@@ -91,7 +94,8 @@ class Counts:
         """Counts that nothing will be added to take less room."""
         words, kind = archive.to_lines(arrays["words"]), narrowest(arrays["usage"]) if is_final else np.int64
         near, far = (archive.to_table(archive.section(name, arrays), kind) for name in ("near", "far"))
-        return cls(keys_of(words), np.array(words, object), arrays["usage"], near, far)
+        phrases = Phrases.from_arrays(archive.section("phrases", arrays))
+        return cls(keys_of(words), np.array(words, object), arrays["usage"], near, far, phrases)
 
 
 def total(parts: Iterable[Counts]) -> Counts:
@@ -113,16 +117,16 @@ def _at_least(table: csr_array, count: int) -> csr_array:
 
 
 def _spread(table: csr_array, ids: np.ndarray, size: int) -> csr_array:
-    lengths = np.zeros(size + 1, np.int32)
-    lengths[ids + 1] = np.diff(table.indptr)
-    return csr_array((table.data, ids[table.indices], lengths.cumsum(dtype=np.int32)), shape=(size, size))
+    return csr_array((table.data, ids[table.indices], spread_starts(table, ids, size)), shape=(size, size))
 
 
 class Tally:
     """Collects posts as one run of word ids, with id 0 at their edges, and counts them when asked."""
 
-    def __init__(self) -> None:
+    def __init__(self, sampler: PhraseSampler | None = None) -> None:
+        """Phrases are counted only if there is a sampler."""
         self.posts = 0
+        self._sampler, self._phrases = sampler, PhraseTally()
         self._index = KeyIndex(keys_of([EDGE]))
         self._words = [EDGE]
         self._runs = [np.zeros(1, np.int32)]
@@ -135,6 +139,8 @@ class Tally:
         run, first_uses = _record(ids, tokens.offsets, tokens.cases, self._usage, len(self._words))
         self._words += tokens.spell(first_uses)
         self._runs.append(run)
+        if self._sampler:
+            self._phrases.add(tokens, self._sampler.sample(tokens))
         self.posts += len(tokens.offsets) - 1
 
     def counts(self) -> Counts:
@@ -145,7 +151,8 @@ class Tally:
         ranks[order] = np.arange(len(keys))
         run, shape = ranks[np.concatenate(self._runs)], (len(keys), len(keys))
         near, far = (csr_array(_count_pairs(run, gap, ranks[0], len(keys)), shape=shape) for gap in (1, 2))
-        return Counts(keys[order], np.array(self._words, object)[order], self._usage[order], near, far)
+        words = np.array(self._words, object)[order]
+        return Counts(keys[order], words, self._usage[order], near, far, self._phrases.counts())
 
 
 @kernel

@@ -11,7 +11,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from normalizer.acronyms.features import ordinary_words
 from state.commit import Pending
+from state.counting.phrase_sampler import PhraseSampler
 from state.errors import StoreUnavailable, Superseded, TmrwError
 from state.model import Model
 from state.storage.manifest import Heartbeat, Manifest
@@ -40,7 +42,7 @@ class Learner:
         self._name = secrets.token_hex(4)
         self._embeddings = Embeddings()
         self._repeats = None if options.keep_repeats else RepeatFilter()
-        self._pending = Pending(model.consistently(self._restore))
+        self._pending = Pending(model.consistently(self._restore), PhraseSampler(ordinary_words()))
         self._committed_at = self.progressed_at = time.monotonic()
         self.posts = 0
         self.skipped: Counter[str] = Counter()

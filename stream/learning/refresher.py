@@ -37,6 +37,7 @@ def refresh_once(model: Model, manifest: Manifest, timed: refresh.Stopwatch) -> 
         ranker = Ranker.of(previous) if previous else Ranker.label_free()
         del previous
         snapshot = Snapshot.of(vocabulary, clusters, skipgram, svd)
+        snapshot.add_phrases(vocabulary.phrases)
         if topics:
             snapshot.parts["lsa"] = archive.pack(topics.to_arrays())
         publishing.add_lexicon(snapshot, ranker)

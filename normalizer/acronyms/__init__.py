@@ -1,0 +1,1 @@
+"""Finds what acronyms stand for, among the phrases of the same stream."""

@@ -1,0 +1,214 @@
+"""Picks out, in fixed memory, the phrases that are worth counting because an acronym may stand for them.
+
+A phrase is picked if it has two words, or if its initials spell an unknown word that is in use. It must also have
+recurred, and be among the commoner phrases with its initials. The uses of a common phrase are sampled and weighted.
+So phrase counts are estimates, unlike those of words and pairs.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from state.counting.phrases import CONTEXTS, MAX_WORDS, Phrases
+from state.jit.kernel import kernel, step
+from state.jit.simd import prefetch_item
+from state.text.keys import KEY_SEED, KeyIndex, expect_key, extend_key, find_key, keys_of, mix
+from state.text.tokenizer import EDGE, WORD, Tokens
+
+_INITIALS_SLOTS, _PHRASE_SLOTS = 1 << 20, 1 << 22
+_HALF_LIFE = 16_000_000  # Tokens, after which all the sampler's own counts are halved.
+_MIN_ACRONYM_USES, _TOKENS_PER_USE = 3, 4_000_000
+_PAIR_RIVALS, _RIVALS = 200, 1500  # A phrase must make up one in so many of the phrases with its initials.
+_UNSAMPLED = 64  # Up to twice this many uses, all are recorded. From then on the rate halves as the uses double.
+_COUNT_MASK = 0xFFFF
+
+
+class Sample(NamedTuple):
+    """Uses of phrases in one `Tokens`."""
+
+    keys: np.ndarray
+    starts: np.ndarray
+    lengths: np.ndarray
+    weights: np.ndarray
+
+
+class PhraseSampler:
+    """Belongs to one learner, and starts empty. `ordinary_words` are the keys of words that are no acronyms."""
+
+    def __init__(self, ordinary_words: np.ndarray | Sequence[int] = ()) -> None:
+        self._tokens = 0
+        self._ordinary = KeyIndex(np.asarray(ordinary_words, np.int64)).table
+        # Both are indexed by a word's key, which is also the key of the initials that spell it.
+        self._word_uses, self._initials_uses = np.zeros((2, _INITIALS_SLOTS), np.int32)
+        self._wanted = np.zeros(_INITIALS_SLOTS // 8, np.uint8)  # One bit for each, so that it stays in the cache.
+        self._sightings = np.zeros(_PHRASE_SLOTS, np.uint32)
+        self._you = int(keys_of(["you"])[0])
+
+    def sample(self, tokens: Tokens) -> Sample:
+        self._tokens += len(tokens.keys)
+        if self._tokens > 2 * _HALF_LIFE:
+            self._halve()
+        min_uses = max(_MIN_ACRONYM_USES, self._tokens // _TOKENS_PER_USE)
+        spans = tokens.characters.folded, tokens.starts, tokens.ends
+        initials = _note_words(
+            *spans, tokens.keys, tokens.kinds, self._ordinary, self._word_uses, self._wanted, min_uses
+        )
+        found = _sample(
+            tokens.keys, initials, tokens.offsets, self._you, self._wanted, self._initials_uses, self._sightings
+        )
+        return Sample(*found)
+
+    def _halve(self) -> None:
+        self._tokens //= 2
+        self._word_uses >>= 1
+        self._initials_uses >>= 1
+        self._sightings -= ((self._sightings & _COUNT_MASK) + 1) >> 1
+        self._wanted[:] = np.packbits(self._word_uses >= self._tokens // _TOKENS_PER_USE, bitorder="little")
+
+
+class PhraseTally:
+    """Collects samples, and counts them when asked."""
+
+    def __init__(self) -> None:
+        self._index = KeyIndex()
+        self._words: list[np.ndarray] = []
+        self._cells: list[np.ndarray] = []
+
+    def add(self, tokens: Tokens, sample: Sample) -> None:
+        known, edge = self._index.size, int(keys_of([EDGE])[0])
+        ids = self._index.add(sample.keys)
+        words, cells = _record(tokens.keys, tokens.offsets, sample, ids, known, self._index.size, edge)
+        self._words.append(words)
+        self._cells.append(cells)
+
+    def counts(self) -> Phrases:
+        if not self._index.size:
+            return Phrases.none()
+        keys, (ids, contexts, weights) = self._index.keys(), np.concatenate(self._cells, axis=1)
+        table = coo_array((weights.astype(np.int64), (ids, contexts)), shape=(len(keys), 2 * CONTEXTS)).tocsr()
+        order = np.argsort(keys)
+        return Phrases(keys[order], np.concatenate(self._words)[order], table[order])
+
+
+@kernel
+def _note_words(
+    text: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    keys: np.ndarray,
+    kinds: np.ndarray,
+    ordinary: np.ndarray,
+    uses: np.ndarray,
+    wanted: np.ndarray,
+    min_uses: int,
+) -> np.ndarray:
+    """Count the words that could be acronyms. Returns each word's initial, and 0 for other tokens."""
+    initials = np.zeros(len(keys), np.int32)
+    for token in range(len(keys)):
+        expect_key(ordinary, keys, token)
+        if kinds[token] == WORD:
+            initials[token], slot = text[starts[token]], keys[token] & (_INITIALS_SLOTS - 1)
+            if ends[token] - starts[token] <= MAX_WORDS and find_key(ordinary, keys[token]) < 0:
+                uses[slot] += 1
+                wanted[slot >> 3] |= (uses[slot] >= min_uses) << (slot & 7)
+    return initials
+
+
+@step
+def _is_wanted(wanted: np.ndarray, initials: int) -> int:
+    slot = mix(initials) & (_INITIALS_SLOTS - 1)
+    return wanted[slot >> 3] >> (slot & 7) & 1
+
+
+@step
+def _sight(sightings: np.ndarray, key: int) -> int:
+    """Count one more use, and return the count so far.
+
+    A slot holds 16 bits of a key and a count. As in Misra and Gries (1982), another key wears the count down before
+    it takes the slot, so common phrases stay.
+    """
+    slot, mark = key & (_PHRASE_SLOTS - 1), key >> 32 & 0xFFFF0000
+    count = int(np.int64(sightings[slot] & _COUNT_MASK))
+    if sightings[slot] - count == mark:
+        count = count + 1 if count < _COUNT_MASK else (_COUNT_MASK + 1) // 2
+        sightings[slot] = mark | count
+        return count
+    sightings[slot] = sightings[slot] - 1 if count > 1 else mark | 1
+    return 1
+
+
+@kernel
+def _sample(
+    keys: np.ndarray,
+    initials: np.ndarray,
+    offsets: np.ndarray,
+    you: int,
+    wanted: np.ndarray,
+    initials_uses: np.ndarray,
+    sightings: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    # Pages that are never written cost nothing.
+    room = (MAX_WORDS - 1) * len(keys) + 1
+    phrases, starts = np.empty(room, np.int64), np.empty(room, np.int32)
+    lengths, weights = np.empty(room, np.uint8), np.empty(room, np.int32)
+    size = 0
+    for post in range(len(offsets) - 1):
+        # A post's candidates are listed first, so that their slots are fetched together.
+        listed = size
+        for start in range(offsets[post], offsets[post + 1]):
+            phrase = written = spoken = KEY_SEED
+            for token in range(start, min(start + MAX_WORDS, offsets[post + 1])):
+                if initials[token] == 0:
+                    break
+                phrase, written = extend_key(phrase, keys[token]), extend_key(written, initials[token])
+                spoken = extend_key(spoken, ord("u") if keys[token] == you else initials[token])
+                if token > start and (
+                    token == start + 1
+                    or _is_wanted(wanted, written)
+                    or (spoken != written and _is_wanted(wanted, spoken))
+                ):
+                    phrases[listed], starts[listed], lengths[listed] = mix(phrase), start, token + 1 - start
+                    weights[listed] = mix(written) & (_INITIALS_SLOTS - 1)  # For now, the slot of its initials.
+                    prefetch_item(sightings, phrases[listed] & (_PHRASE_SLOTS - 1))
+                    prefetch_item(initials_uses, weights[listed])
+                    listed += 1
+        for i in range(size, listed):
+            count, weight = _sight(sightings, phrases[i]), 1
+            initials_uses[weights[i]] += 1
+            if count > 1 and count * (_PAIR_RIVALS if lengths[i] == 2 else _RIVALS) >= initials_uses[weights[i]]:
+                while 2 * _UNSAMPLED * weight <= count:
+                    weight *= 2
+                if count & (weight - 1) == 0:
+                    phrases[size], starts[size], lengths[size], weights[size] = (
+                        phrases[i],
+                        starts[i],
+                        lengths[i],
+                        weight,
+                    )
+                    size += 1
+    return phrases[:size], starts[:size], lengths[:size], weights[:size]
+
+
+@kernel
+def _record(
+    keys: np.ndarray, offsets: np.ndarray, sample: Sample, ids: np.ndarray, known: int, size: int, edge: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The words of the phrases whose ids are new, and each use as two cells: rows of id, context and weight."""
+    words, cells = np.zeros((size - known, MAX_WORDS), np.int64), np.empty((3, 2 * len(ids)), np.int32)
+    post = 0
+    for i in range(len(ids)):
+        start, end = sample.starts[i], sample.starts[i] + sample.lengths[i]
+        while offsets[post + 1] <= start:
+            post += 1
+        if ids[i] >= known:
+            for token in range(start, end):
+                words[ids[i] - known, token - start] = keys[token]
+        before = keys[start - 1] if start > offsets[post] else edge
+        after = keys[end] if end < offsets[post + 1] else edge
+        for side, neighbour in enumerate((before, after)):
+            cell = 2 * i + side
+            cells[0, cell], cells[2, cell] = ids[i], sample.weights[i]
+            cells[1, cell] = side * CONTEXTS + (neighbour & (CONTEXTS - 1))
+    return words, cells
