@@ -1,10 +1,69 @@
 """The dashboard while a learner publishes new versions."""
 
 import re
+import signal
 
 from playwright.sync_api import expect
 
+from state.model import Model
 from stream.sources.synthetic import INVENTIONS
+from stream.status import status_of
+from tests.harness import BRISK, EXACT, eventually, made_up_posts, tmrw
+
+
+def test_a_page_left_open_follows_a_learner_on_kafka_and_redis(page, topic, redis_server, redis_url, processes):
+    def figure(name):
+        return page.locator(".card", has_text=name).locator(".value")
+
+    def send(posts):
+        tmrw("produce", "-", topic, stdin="\n".join(posts))
+
+    def expect_uses_of_soup():
+        uses = sum(post.split().count("soup") for post in posts)
+        expect(page.locator("#word-summary")).to_contain_text(f"{uses:,} uses", timeout=120_000)
+
+    model, posts = Model(redis_url), made_up_posts(150_000)
+    address = processes.serve("--model", redis_url)
+    page.goto(address)
+    expect(page.locator("#state")).to_have_text("Waiting for a model")
+    expect(page.locator("#normalized")).to_contain_text("will keep trying")
+    send(posts)
+
+    # The learner is paused while it is behind, so that the page cannot miss its lag.
+    learner = processes.start("learn", topic, "--model", redis_url, *EXACT, *BRISK, "--commit-every", 0.02, "--lsa")
+    eventually(lambda: model.exists() and status_of(model.manifest()).lag > 0, 180)
+    learner.send_signal(signal.SIGSTOP)
+    try:
+        expect(figure("Consumer lag")).to_have_text(re.compile("^[1-9]"))
+    finally:
+        learner.send_signal(signal.SIGCONT)
+    expect(figure("Window")).to_have_text("150,000", timeout=120_000)
+    expect(figure("Consumer lag")).to_have_text("0")
+    expect(page.locator("#normalized")).to_contain_text("tomorrow", timeout=120_000)
+    expect(page.locator("#state")).to_have_text("Learning")
+
+    page.goto(f"{address}/#word/soup?branch=0")
+    expect_uses_of_soup()
+    expect(page.locator("#neighbours ol")).to_have_count(5)
+    link = page.locator("#neighbours ol").nth(3).get_by_role("link", name="pizza")
+    link.select_text()
+    link.focus()
+    posts += (later := [*made_up_posts(20_000, seed=1), *["we ate tasty ramen last night"] * 100])
+    send(later)
+    expect_uses_of_soup()
+    expect(page.locator("#neighbours")).to_contain_text("ramen")
+    expect(link).to_be_focused()
+    assert page.evaluate("getSelection().toString()") == "pizza"
+    expect(page.locator("#tree").get_by_role("link", name="Branch 0", exact=True)).to_be_visible()
+    expect(page.locator("#drift-verdict")).to_contain_text("Score")
+    expect(page.locator("#drift-stops")).to_contain_text("after 170,100 posts")
+
+    page.get_by_role("link", name="Overview").click()
+    redis_server.kill()
+    expect(page.get_by_role("alert")).to_contain_text("cannot reach Redis")
+    expect(figure("Consumer lag")).to_have_text("–")
+    redis_server.start()
+    expect(page.get_by_role("alert")).to_be_hidden()
 
 
 def test_the_demo_learns_slang_before_your_eyes_and_says_when_it_is_gone(page, processes):
