@@ -11,7 +11,7 @@ from normalizer import Normalizer
 from state.counting.counts import Counts
 from state.model import Model
 from state.text.tokenizer import EDGE
-from stream.formats.tables import as_text_cell
+from stream.outputs.formulas import as_text_cell
 
 _CHUNK = 4096
 

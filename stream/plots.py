@@ -5,7 +5,6 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
 
 from state.errors import TmrwError
@@ -16,6 +15,10 @@ _INK = "#c2410c"
 
 
 def plot(snapshot: Snapshot, words: Sequence[str], by: str, kind: str, path: Path) -> None:
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise TmrwError("plots need matplotlib: pip install matplotlib, or install tmrw with its plot extra") from None
     ids = np.array(list(dict.fromkeys(map(snapshot.id_of, words))))
     if len(ids) < 2:
         raise TmrwError("a plot needs two words or more: name them, or give --neighbours")

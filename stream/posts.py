@@ -26,6 +26,7 @@ class Batch:
     authors: list[str | None] = field(default_factory=list)
     origins: list[int] = field(default_factory=list)  # Each post's record.
     skips: list[tuple[int, str]] = field(default_factory=list)  # A record, and why it gave no post.
+    versions: dict[str, str] = field(default_factory=dict)  # Which version of each X post was read, by its first id.
     lost: int = 0  # Records that left the source before they could be read.
     moves: dict[str, tuple[str | None, str]] = field(default_factory=dict)  # Positions before and after.
     wants_save: bool = False  # Save what has been read now, and tell the source.

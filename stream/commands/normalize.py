@@ -3,11 +3,8 @@
 import gc
 import logging
 import threading
-import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +22,6 @@ from stream.commands.running import (
     write,
 )
 from stream.formats.options import ReadOptions
-from stream.posts import MAX_RECORD_CHARACTERS, Batch, describe_skips
 from stream.settings import Monitoring, NormalizeOptions
 
 if TYPE_CHECKING:
@@ -34,13 +30,12 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_REPORT_SECONDS = 5
-
 
 @click.command(
     epilog=options.examples(
         'echo "c u 2mrw" | tmrw normalize',
         "tmrw normalize posts.csv --to clean.csv",
+        "tmrw normalize posts.jsonl --to clean.parquet",
         "tmrw normalize kafka://localhost:9092/raw --to kafka://localhost:9092/clean",
     )
 )
@@ -49,7 +44,8 @@ _REPORT_SECONDS = 5
     "--to",
     "target",
     metavar="TARGET",
-    help="A topic or a file, which gets the same records with their normalized text added.",
+    help="A topic or a file, which gets the same records with their normalized text added. "
+    "A file's name gives its format: .csv, .tsv, .json, .jsonl, .parquet or .xlsx.",
 )
 @options.model
 @options.as_json
@@ -94,58 +90,25 @@ def normalize(
         if target and "://" in target:
             _relay(opened, target, dead_letters, follower, listening)
         else:
-            write(_output(opened, target, as_json, reading, follower, listening), target)
+            _write(opened, target, as_json, reading, follower, listening)
 
 
-def _output(
+def _write(
     source: "Source",
     target: str | None,
     as_json: bool,
     reading: ReadOptions,
     follower: "Follower",
     listening: Monitoring,
-) -> Iterator[bytes]:
-    from stream import outputs
+) -> None:
+    from stream.outputs.job import Job
     from stream.sources.files import FileSource
 
-    skipped, is_plain = Counter[str](), False
-    progressed_at = started = reported = time.monotonic()
-
-    def noted(batches: Iterator[Batch]) -> Iterator[Batch]:
-        nonlocal progressed_at, reported
-        posts = 0
-        for batch in batches:
-            skipped.update(batch.skipped())
-            if any(len(batch.records[origin] or "") > MAX_RECORD_CHARACTERS for origin, _ in batch.skips):
-                raise TmrwError(
-                    f"{source.name} has a line of over {MAX_RECORD_CHARACTERS:,} characters: put each post on its own"
-                )
-            posts, progressed_at = posts + len(batch.texts), time.monotonic()
-            if target and progressed_at > reported + _REPORT_SECONDS:
-                log.info("%s posts normalized (%s a second)", f"{posts:,}", f"{posts / (progressed_at - started):,.0f}")
-                reported = progressed_at
-            yield batch
-
-    if isinstance(source, FileSource):
-        document = source.open()
-        if reading.format == "norm":
-            yield from outputs.norm_lines(follower.current(), chain.from_iterable(document.records()))
-            return
-        is_plain, batches = document.kind == "text", noted(map(document.batch, document.records()))
-        if target and not is_plain and not as_json:
-            yield from outputs.same_records(follower.current(), document, batches)
-    else:
-        if source.is_endless and target not in (None, "-"):
-            raise TmrwError(
-                f"{source.name} never ends, so {target} would never be whole: redirect standard output instead"
-            )
-        batches = noted(source.batches(stop_on_signal()))
-    with monitoring(listening, source.is_endless, lambda: progressed_at):
-        for batch in batches:
-            yield outputs.post_lines(follower.current(), batch, as_json, is_plain)
-    del skipped["empty"]
-    if skipped:
-        log.warning("some records were not normalized%s", describe_skips(skipped))
+    job = Job(source, reading, target, as_json, follower.current)
+    # A stream on standard output may end anywhere. A file must be whole, so a signal abandons it.
+    can_stop = target in (None, "-") and not isinstance(source, FileSource)
+    with monitoring(listening, source.is_endless, lambda: job.progressed_at):
+        write(job.output(stop_on_signal() if can_stop else threading.Event()), target)
 
 
 def _relay(

@@ -141,10 +141,10 @@ def features(source: str, vectors: str, location: str | None, _: None) -> None:
     from state.features import token_features
     from stream.sources.files import FileSource
 
-    snapshot, document = open_model(location).snapshot(), FileSource(source, ReadOptions(format="text")).open()
+    snapshot, file = open_model(location).snapshot(), FileSource(source, ReadOptions(format="text"))
 
     def lines() -> Iterator[bytes]:
-        for post in split_posts(line for group in document.records() for line in group):
+        for post in split_posts(file.lines()):
             tokens = [columns[0].partition(" ")[0].encode(errors="replace").decode() for columns in post]
             found = token_features(snapshot, tokens, vectors=None if vectors == "none" else vectors)
             yield (

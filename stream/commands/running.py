@@ -3,11 +3,12 @@
 import logging
 import os
 import signal
+import stat
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -80,21 +81,45 @@ def write(chunks: Iterable[bytes], target: str | None = None) -> None:
 
     path = Path(str(target))
     is_device = path.exists() and not path.is_file()
-    path = path if is_device else path.resolve()
-    draft = path if is_device else path.with_name(f".{os.getpid()}.{path.name}")
     try:
-        with xopen.xopen(draft, "wb", threads=0) as file:
+        with nullcontext(path) if is_device else _draft_of(path) as draft, xopen.xopen(draft, "wb", threads=0) as file:
             for chunk in chunks:
                 file.write(chunk)
-        if not is_device:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            draft.replace(path)
     except OSError as error:
         raise TmrwError(f"cannot write {target}: {error.strerror}") from None
+    except _Stopped:
+        raise TmrwError(f"stopped before the end, so {target} was not written") from None
+
+
+class _Stopped(BaseException):
+    """No library's `except Exception` may swallow it."""
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[Path]:
+    """A file that takes the target's place if all goes well. SIGTERM or SIGHUP leaves the target as it was."""
+
+    def abandon(*_: object) -> None:
+        raise _Stopped
+
+    path = target.resolve()
+    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    numbers = [signal.SIGTERM, *([signal.SIGHUP] if hasattr(signal, "SIGHUP") else [])]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]  # nohup ignores SIGHUP.
+    try:
+        for number in numbers:
+            signal.signal(number, abandon)
+        draft.touch(path.stat().st_mode | stat.S_IRUSR | stat.S_IWUSR if path.exists() else 0o666)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
     finally:
-        if not is_device:
-            draft.unlink(missing_ok=True)
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+        draft.unlink(missing_ok=True)
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -26,6 +26,9 @@ class ReadOptions:
     lang: Annotated[
         str | None, Setting("Pass over posts tagged with other languages than these, as in en,es.", metavar="CODES")
     ] = None
+    schema_registry: Annotated[
+        str | None, Setting("For Kafka values in Avro: http://HOST:PORT or https://KEY:SECRET@HOST.", metavar="URL")
+    ] = None
 
     def wants(self, languages: object) -> bool:
         """Whether a post with this language tag, or list of tags, is to be read. One with no tag is."""
@@ -38,7 +41,10 @@ class ReadOptions:
 
 # In order of preference. Names are compared by `plain_name`.
 TEXT_NAMES = ("fulltext", "text", "tweettext", "tweet", "rawcontent", "content", "body", "posttext", "message", "post")
-TIME_NAMES = ("createdat", "createdutc", "timestamp", "time", "datetime", "date", "tweetcreated", "created")
+TIME_NAMES = (
+    *("createdat", "createdutc", "dateunixtime", "timestamp", "timestampms", "time", "datetime", "date"),
+    *("tweetcreated", "created"),
+)
 AUTHOR_NAMES = (
     *("authorid", "userid", "fromid", "author", "user", "account", "username", "screenname", "userscreenname"),
     *("authorname", "handle", "sender", "from"),

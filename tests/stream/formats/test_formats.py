@@ -3,8 +3,6 @@ import gzip
 import json
 import lzma
 import math
-import threading
-from collections import Counter
 
 import pytest
 import zstandard
@@ -16,7 +14,6 @@ from stream.formats import times
 from stream.formats.documents import Document
 from stream.formats.messages import read_messages
 from stream.formats.options import ReadOptions
-from stream.sources.files import FileSource
 
 WHEN, TWITTER_TIME, ISO_TIME = 1551777300, "Tue Mar 05 09:15:00 +0000 2019", "2019-03-05T09:15:00.000Z"
 COMMIT = {
@@ -25,6 +22,7 @@ COMMIT = {
     "record": {"text": "a & b", "createdAt": "1999-01-01"},
 }
 STATUS = {"account": {}, "created_at": ISO_TIME, "content": "<p>a <span>&amp;</span><span></span> b</p>"}
+EDITED = {"id": "2", "text": "second", "edit_history_tweet_ids": ["1", "2"]}
 POSTS = {
     "generic": {"Text": "a & b", "timestamp": WHEN * 1000},
     "v1.1": {"id_str": "1", "created_at": TWITTER_TIME, "text": "a…", "extended_tweet": {"full_text": "a &amp; b"}},
@@ -47,20 +45,12 @@ POSTS = {
     "jetstream v2": {"$type": "message", "payload": {"seq": 1, "time": ISO_TIME, **COMMIT}},
     "mastodon boost": {"account": {}, "created_at": ISO_TIME, "content": "", "reblog": STATUS},
     "mastodon frame": {"stream": ["public"], "event": "update", "payload": json.dumps(STATUS)},
+    "snscrape": {"_type": "snscrape.modules.twitter.Tweet", "date": ISO_TIME, "rawContent": "a &amp; b"},
+    "v1.1 search": {"statuses": [{"id": 1, "created_at": TWITTER_TIME, "text": "a &amp; b", "user": {"id": 1}}]},
+    "telegram": {"date_unixtime": str(WHEN), "date": "1999-01-01", "text": ["a & ", {"type": "bold", "text": "b"}]},
+    "kafka connect": {"schema": {"type": "struct"}, "payload": {"text": "a & b", "time": WHEN}},
     "reddit": {"body": "a &amp; b", "created_utc": str(WHEN)},
 }
-
-
-@pytest.fixture
-def read(tmp_path):
-    def run(content, name="posts", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        batches = list(FileSource(str(tmp_path / name), ReadOptions(**options)).batches(threading.Event()))
-        run.skipped = sum((batch.skipped() for batch in batches), Counter())
-        run.times = [times.seconds(time) for batch in batches for time in batch.times]
-        return [text for batch in batches for text in batch.texts]
-
-    return run
 
 
 @pytest.mark.parametrize("record", POSTS.values(), ids=POSTS)
@@ -70,6 +60,7 @@ def test_each_network_as_lines_as_an_array_and_as_a_message(read, record):
         f"{json.dumps(record)}\r\n" * 2,
         array,
         f"window.YTD.tweets.part0 = {array}",
+        f"Grailbird.data.tweets_2019_03 = \n {array}",
         json.dumps(record, indent=1) * 2,
     ):
         assert read(content) == ["a & b"] * 2 and read.times == [WHEN] * 2
@@ -91,7 +82,10 @@ def test_each_network_as_lines_as_an_array_and_as_a_message(read, record):
         ("delete", {"delete": {"status": {"id_str": "1"}}}),
         ("notice", {"limit": {"track": 5}}),
         ("notice", {"meta": {"result_count": 0}}),
-        ("edit", {"id": "2", "text": "a", "edit_history_tweet_ids": ["1", "2"]}),
+        ("edit", {"data": EDITED, "matching_rules": []}),
+        ("private", STATUS | {"visibility": "private"}),
+        ("private", {"account": {}, "visibility": "public", "reblog": STATUS | {"visibility": "private"}}),
+        ("private", {"event": "update", "payload": json.dumps(STATUS | {"visibility": "direct"})}),
         ("notice", {"did": "d", "time_us": 1, "kind": "account", "account": {}}),
         ("delete", {"did": "d", "time_us": 1, "commit": {"operation": "delete", "collection": "app.bsky.feed.post"}}),
         ("notice", {"did": "d", "time_us": 1, "commit": COMMIT | {"collection": "app.bsky.feed.like"}}),
@@ -138,6 +132,19 @@ def test_a_post_names_its_author(record, author):
 def test_a_table_names_its_authors():
     document = Document("-", iter(["Screen Name,text\nann,a\nbo,\n,b\n"]), ReadOptions())
     assert document.batch(next(document.records())).authors == ["ann", None]
+
+
+def test_an_edited_post_is_read_once(read):
+    original = {"id": "1", "text": "first", "edit_history_tweet_ids": ["1"]}
+    assert read(json.dumps({"data": [EDITED]})) == read(json.dumps(EDITED)) == ["second"]
+    assert read(f"{json.dumps(original)}\n{json.dumps(EDITED)}\n") == ["first"] and read.skipped == {"edit": 1}
+
+
+def test_a_private_status_stays_out_however_it_is_read(read):
+    statuses = [STATUS | {"content": name, "visibility": name} for name in ("public", "private", "unlisted", "direct")]
+    table = "content,visibility\n" + "".join(f"{status['content']},{status['content']}\n" for status in statuses)
+    for content, field in ((json.dumps(statuses), None), (json.dumps(statuses), "content"), (table, None)):
+        assert read(content, text_field=field) == ["public", "unlisted"] and read.skipped == {"private": 2}
 
 
 def test_padding_is_no_reason_to_skip_a_post():
