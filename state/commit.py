@@ -38,7 +38,7 @@ class Pending:
     def __init__(self, base: Manifest, sampler: PhraseSampler | None = None) -> None:
         self.base, self._sampler = base, sampler
         self._merged = base.commits  # The commits whose rows the learner's vectors include.
-        self.posts = self.tokens = 0
+        self.posts = self.tokens = self.capped_tokens = 0
         self.skipped: Counter[str] = Counter()
         self.moves: dict[str, tuple[str | None, str]] = {}  # Each partition's position before and after.
         self._tallies: defaultdict[int, Tally] = defaultdict(partial(Tally, sampler))

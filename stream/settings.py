@@ -13,9 +13,20 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 
 @dataclass(frozen=True, kw_only=True)
 class LearnOptions:
+    USUAL_AUTHOR_CAP: ClassVar[int] = 10
+
     from_scratch: Annotated[bool, Setting("Begin a new model from nothing, not from the starter.")] = False
     settings: Changes = field(default_factory=Changes)
     keep_repeats: Annotated[bool, Setting("Learn retweets and copies too.")] = False
+    author_cap: Annotated[
+        int | None,
+        Setting(
+            "How often one author may use a word, beyond the crowd's rate, or 0 for no cap. "
+            f"By default {USUAL_AUTHOR_CAP}, or none with --keep-repeats.",
+            0,
+            10_000,
+        ),
+    ] = None
     threads: Annotated[int, Setting("For skip-gram and the SVD.", 1, MAX_THREADS)] = min(4, _CORES)
     commit_every: Annotated[float, Setting("Between commits.", 0.01, 1e7, "SECONDS")] = 5.0
     refresh_every: Annotated[float, Setting("Between refreshes.", 0.01, 1e7, "SECONDS")] = 20.0

@@ -11,18 +11,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
+from state.counting import sightings
 from state.counting.phrases import CONTEXTS, MAX_WORDS, Phrases
+from state.counting.sightings import prefetch_slot, sight
 from state.jit.kernel import kernel, step
 from state.jit.simd import prefetch_item
 from state.text.keys import KEY_SEED, KeyIndex, expect_key, extend_key, find_key, keys_of, mix
 from state.text.tokenizer import EDGE, WORD, Tokens
 
-_INITIALS_SLOTS, _PHRASE_SLOTS = 1 << 20, 1 << 22
+_INITIALS_SLOTS = 1 << 20
 _HALF_LIFE = 16_000_000  # Tokens, after which all the sampler's own counts are halved.
 _MIN_ACRONYM_USES, _TOKENS_PER_USE = 3, 4_000_000
 _PAIR_RIVALS, _RIVALS = 200, 1500  # A phrase must make up one in so many of the phrases with its initials.
 _UNSAMPLED = 64  # Up to twice this many uses, all are recorded. From then on the rate halves as the uses double.
-_COUNT_MASK = 0xFFFF
 
 
 class Sample(NamedTuple):
@@ -43,7 +44,7 @@ class PhraseSampler:
         # Both are indexed by a word's key, which is also the key of the initials that spell it.
         self._word_uses, self._initials_uses = np.zeros((2, _INITIALS_SLOTS), np.int32)
         self._wanted = np.zeros(_INITIALS_SLOTS // 8, np.uint8)  # One bit for each, so that it stays in the cache.
-        self._sightings = np.zeros(_PHRASE_SLOTS, np.uint32)
+        self._sightings = sightings.new_table()
         self._you = int(keys_of(["you"])[0])
 
     def sample(self, tokens: Tokens) -> Sample:
@@ -64,7 +65,7 @@ class PhraseSampler:
         self._tokens //= 2
         self._word_uses >>= 1
         self._initials_uses >>= 1
-        self._sightings -= ((self._sightings & _COUNT_MASK) + 1) >> 1
+        sightings.halve(self._sightings)
         self._wanted[:] = np.packbits(self._word_uses >= self._tokens // _TOKENS_PER_USE, bitorder="little")
 
 
@@ -122,23 +123,6 @@ def _is_wanted(wanted: np.ndarray, initials: int) -> int:
     return wanted[slot >> 3] >> (slot & 7) & 1
 
 
-@step
-def _sight(sightings: np.ndarray, key: int) -> int:
-    """Count one more use, and return the count so far.
-
-    A slot holds 16 bits of a key and a count. As in Misra and Gries (1982), another key wears the count down before
-    it takes the slot, so common phrases stay.
-    """
-    slot, mark = key & (_PHRASE_SLOTS - 1), key >> 32 & 0xFFFF0000
-    count = int(np.int64(sightings[slot] & _COUNT_MASK))
-    if sightings[slot] - count == mark:
-        count = count + 1 if count < _COUNT_MASK else (_COUNT_MASK + 1) // 2
-        sightings[slot] = mark | count
-        return count
-    sightings[slot] = sightings[slot] - 1 if count > 1 else mark | 1
-    return 1
-
-
 @kernel
 def _sample(
     keys: np.ndarray,
@@ -147,7 +131,7 @@ def _sample(
     you: int,
     wanted: np.ndarray,
     initials_uses: np.ndarray,
-    sightings: np.ndarray,
+    seen: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     # Pages that are never written cost nothing.
     room = (MAX_WORDS - 1) * len(keys) + 1
@@ -171,11 +155,11 @@ def _sample(
                 ):
                     phrases[listed], starts[listed], lengths[listed] = mix(phrase), start, token + 1 - start
                     weights[listed] = mix(written) & (_INITIALS_SLOTS - 1)  # For now, the slot of its initials.
-                    prefetch_item(sightings, phrases[listed] & (_PHRASE_SLOTS - 1))
+                    prefetch_slot(seen, phrases[listed])
                     prefetch_item(initials_uses, weights[listed])
                     listed += 1
         for i in range(size, listed):
-            count, weight = _sight(sightings, phrases[i]), 1
+            count, weight = sight(seen, phrases[i], np.inf), 1
             initials_uses[weights[i]] += 1
             if count > 1 and count * (_PAIR_RIVALS if lengths[i] == 2 else _RIVALS) >= initials_uses[weights[i]]:
                 while 2 * _UNSAMPLED * weight <= count:

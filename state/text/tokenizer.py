@@ -24,9 +24,10 @@ from state.text.keys import span_key
 
 # A MASKED word has asterisks for letters (f**k). MARKUP is an HTML tag, or Markdown's marks of emphasis.
 WORD, NUMBER, HASHTAG, EMOTICON, EMOJI, ENTITY, MASKED, MARKUP, PUNCTUATION = range(9)
-MENTION, LINK, ADDRESS, FIGURE, OVERLONG = range(9, 14)
+MENTION, LINK, ADDRESS, FIGURE, OVERLONG, CAPPED = range(9, 15)
 # Kinds from MENTION on are learned as one word each, so handles, links and phone numbers are never stored.
-PLACEHOLDERS = ("<mention>", "<link>", "<address>", "<number>", "<long>")
+CAPPED_WORD = "<capped>"  # No text gives it. A learner puts it for a word that one author has used too often.
+PLACEHOLDERS = ("<mention>", "<link>", "<address>", "<number>", "<long>", CAPPED_WORD)
 EDGE = "<edge>"  # Stands before and after each post in the counts.
 
 LOWER, TITLE, UPPER, MIXED = range(4)

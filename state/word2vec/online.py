@@ -60,6 +60,10 @@ class Embeddings:
         vectors[rows < 0] = 0
         return vectors
 
+    def frequencies(self, keys: np.ndarray) -> tuple[np.ndarray, float]:
+        """How often these words have lately been used, and among how many tokens."""
+        return self._census.frequencies_of(keys), self._census.tokens
+
     @property
     def is_checkpoint_due(self) -> bool:
         """Whether one checkpoint had better replace the log than these changes lengthen it."""

@@ -32,6 +32,10 @@ class Census:
         """-1 for a word with none."""
         return np.append(self.words["row"], -1)[self.index.find(keys)]
 
+    def frequencies_of(self, keys: np.ndarray) -> np.ndarray:
+        ids = self.index.find(keys)
+        return np.where(ids >= 0, self.words["frequency"][ids], 0) if len(self.words) else np.zeros(len(keys))
+
     def enrol(self, keys: np.ndarray) -> np.ndarray:
         """Each key's id. Ids hold until the next call."""
         if self.index.size > (1 + _WAITING_PER_ROW) * self._capacity:

@@ -17,11 +17,11 @@ from state.counting.phrase_sampler import PhraseSampler
 from state.errors import StoreUnavailable, Superseded, TmrwError
 from state.model import Model
 from state.storage.manifest import Heartbeat, Manifest
-from state.text.repeats import RepeatFilter
 from state.text.tokenizer import tokenize
 from state.word2vec.online import Embeddings
 from stream import metrics
 from stream.formats import times
+from stream.learning.filters import Filters
 from stream.posts import Batch, describe_skips
 from stream.settings import LearnOptions
 from stream.sources import Source
@@ -41,10 +41,10 @@ class Learner:
         self._model, self._options, self._stop = model, options, stop
         self._name = secrets.token_hex(4)
         self._embeddings = Embeddings()
-        self._repeats = None if options.keep_repeats else RepeatFilter()
         self._pending = Pending(model.consistently(self._restore), PhraseSampler(ordinary_words()))
+        self._filters = Filters(options, self._pending.base)
         self._committed_at = self.progressed_at = time.monotonic()
-        self.posts = 0
+        self.posts = self._capped_tokens = 0
         self.skipped: Counter[str] = Counter()
 
     @property
@@ -58,7 +58,7 @@ class Learner:
         while True:
             batch = None if self._stop.is_set() else source.read()
             if batch:
-                self._learn(batch, times.seconds if source.can_be_mended else times.seconds_if_clear)
+                self._learn(batch, source)
             self.progressed_at = time.monotonic()
             is_due = self.progressed_at - self._committed_at >= self._options.commit_every
             if batch and not (
@@ -94,19 +94,19 @@ class Learner:
         self._model.catch_up(self._embeddings, None, manifest)
         return manifest
 
-    def _learn(self, batch: Batch, read_time: Callable[[object], float]) -> None:
+    def _learn(self, batch: Batch, source: Source) -> None:
         pending = self._pending
         pending.advance(batch.moves)
         pending.skipped += batch.skipped()
         if not batch.texts:
             return
-        tokens = tokenize(batch.texts)
+        read_time = times.seconds if source.can_be_mended else times.seconds_if_clear
         is_timed = pending.base.settings.window.unit == "seconds"
         moments = np.array(list(map(read_time, batch.times))) if is_timed else np.full(len(batch.texts), np.nan)
-        if self._repeats and not (fresh := self._repeats.fresh(tokens)).all():
-            tokens, moments = tokens.of_posts(fresh), moments[fresh]
-            pending.skipped["repeat"] += len(fresh) - len(moments)
-        pending.add(tokens, moments)
+        tokens, fresh, capped = self._filters.apply(batch, tokenize(batch.texts), self._embeddings, source.is_endless)
+        pending.skipped += Counter(repeat=len(fresh) - int(fresh.sum()))
+        pending.capped_tokens += capped
+        pending.add(tokens, moments[fresh])
         settings = pending.base.settings
         is_cbow, is_hierarchical = settings.architecture == "cbow", settings.objective == "hierarchical-softmax"
         self._embeddings.learn(tokens, self._options.threads, is_cbow, is_hierarchical)
@@ -121,7 +121,7 @@ class Learner:
             self._patiently(source, lambda: pending.commit(self._model, self._embeddings))
         except Superseded:
             log.warning("the saved positions have moved: reading %s again from them", source.name)
-            self._repeats = self._repeats and RepeatFilter()  # Or the posts would now pass for repeats.
+            self._filters = Filters(self._options, pending.base)  # Or the posts would now pass for repeats.
             is_saved = False
         else:
             is_saved = True
@@ -157,6 +157,7 @@ class Learner:
 
     def _report(self, pending: Pending, heartbeat: Heartbeat, seconds: float) -> None:
         self.posts += pending.posts
+        self._capped_tokens += pending.capped_tokens
         self.skipped += pending.skipped
         metrics.POSTS.inc(pending.posts)
         metrics.TOKENS.inc(pending.tokens)
@@ -166,10 +167,12 @@ class Learner:
         if pending.posts or pending.skipped:
             metrics.COMMIT_SECONDS.observe(seconds)
             behind = f", {heartbeat.lag:,} to go" if heartbeat.lag else ""
+            capped = f"; {self._capped_tokens:,} uses of words were past their authors' cap (--author-cap)"
             log.info(
-                "%s posts learned (%s a second%s)%s",
+                "%s posts learned (%s a second%s)%s%s",
                 f"{self.posts:,}",
                 f"{heartbeat.posts_per_second:,.0f}",
                 behind,
                 describe_skips(self.skipped),
+                capped if self._capped_tokens else "",
             )

@@ -27,7 +27,7 @@ _POSTS_PER_SECOND = 400
 _USES_PER_SECOND = 4  # Of each of the two latest inventions.
 _MAX_SIDE = 9  # Words on each side of a post's seed.
 _SPELLED = dict(
-    zip(PLACEHOLDERS, ("@someone", "https://example.com", "someone@example.com", "123456", "..."), strict=True)
+    zip(PLACEHOLDERS, ("@someone", "https://example.com", "someone@example.com", "123456", "...", ""), strict=True)
 )
 
 
