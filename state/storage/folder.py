@@ -2,8 +2,10 @@
 
 import os
 import re
+import sys
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from state.errors import CorruptData, MissingBlob, StoreUnavailable, Superseded, TmrwError
@@ -44,7 +46,9 @@ class FolderStore(Store):
     def discard(self, names: Iterable[str]) -> None:
         with self._translated():
             for name in names:
-                self._path(name).unlink(missing_ok=True)
+                # Windows keeps a file that a reader has open. The next writer clears it away.
+                with suppress(PermissionError if sys.platform == "win32" else FileNotFoundError):
+                    self._path(name).unlink(missing_ok=True)
 
     def swap(self, swap: Swap) -> bool:
         with self._swapping(), self._translated():
@@ -54,13 +58,7 @@ class FolderStore(Store):
                 raise Superseded(f"a learner that started on {self._folder} cleared this change away: try again")
             draft = self._manifest.with_suffix(".draft")
             _write_durably(draft, swap.manifest)
-            draft.replace(self._manifest)
-            # The rename must reach the disk before the blobs of the old manifest leave it.
-            folder = os.open(self._folder, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+            _replace_durably(draft, self._manifest)
         self.discard(swap.removed)
         return True
 
@@ -118,6 +116,23 @@ class FolderStore(Store):
             yield
         except OSError as error:
             raise StoreUnavailable(f"cannot use {self._folder} as a model folder: {error.strerror}") from error
+
+
+def _replace_durably(draft: Path, path: Path) -> None:
+    if sys.platform == "win32":
+        # Windows cannot replace a file while a reader has it open, and cannot open a folder to flush it.
+        for _ in range(200):
+            with suppress(PermissionError):
+                return os.replace(draft, path)
+            time.sleep(0.01)
+        return os.replace(draft, path)
+    draft.replace(path)
+    # The rename must reach the disk before the blobs of the old manifest leave it.
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
 
 
 def _write_durably(path: Path, content: bytes) -> None:

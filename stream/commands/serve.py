@@ -199,8 +199,9 @@ def _learn_beside(
 ) -> None:
     from stream import logs
 
-    os.setpgrp()  # Ctrl-C goes to the server, which then stops this process.
-    os.nice(5)
+    if sys.platform != "win32":
+        os.setpgrp()  # Ctrl-C goes to the server, which then stops this process.
+        os.nice(5)
     logs.configure(log_format, quiet)
     stop, parent = stop_on_signal(), multiprocessing.parent_process()
     assert parent
