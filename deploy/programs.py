@@ -9,13 +9,13 @@ import sys
 from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tmrw"
-_POM = Path(__file__).parent / "kafka/pom.xml"
 # Each program's package in Debian and in conda-forge.
 _PACKAGES = {
     "redis-server": ("redis-server", "redis-server"),
     "prometheus": ("prometheus", "prometheus"),
     "promtool": ("prometheus", "prometheus"),
     "java": ("default-jre-headless", "openjdk"),
+    "javac": ("default-jdk-headless", "openjdk"),
     "mvn": ("maven", "maven"),
     "chromium": ("chromium", None),
     "kcat": ("kcat", None),
@@ -55,15 +55,16 @@ def install(name: str) -> str:
     return find(name)
 
 
-def kafka_jars() -> Path:
-    """Apache's own jars, which Maven copies into the cache once."""
-    folder = CACHE / f"kafka-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:12]}"
-    with _POM.open() as lock:
+def jars(project: str) -> Path:
+    """Apache's own jars of "kafka" or "lucene", which Maven copies into the cache once."""
+    pom = Path(__file__).parent / project / "pom.xml"
+    folder = CACHE / f"{project}-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}"
+    with pom.open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # Two test processes may ask at once.
         if not folder.exists():
             draft = folder.with_suffix(".draft")
             goal = ["dependency:copy-dependencies", f"-DoutputDirectory={draft}"]
-            _run("fetching Apache Kafka", [find("mvn"), "-q", "-B", "-f", str(_POM), *goal])
+            _run(f"fetching Apache {project.title()}", [find("mvn"), "-q", "-B", "-f", str(pom), *goal])
             draft.rename(folder)
     return folder
 

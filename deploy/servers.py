@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from deploy.programs import Unavailable, find, kafka_jars
+from deploy.programs import Unavailable, find, jars
 
 HOST = "127.0.0.1"
 _START_SECONDS = 90
@@ -27,7 +27,7 @@ def java(main_class: str, *arguments: str) -> list[str]:
         "-XX:+UseSerialGC",
         "-XX:TieredStopAtLevel=1",
         "-cp",
-        f"{kafka_jars()}/*",
+        f"{jars('kafka')}/*",
         main_class,
         *arguments,
     ]

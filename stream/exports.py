@@ -1,34 +1,61 @@
 """A model's parts in the formats that other tools read."""
 
 import io
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import scipy.sparse
 
-from normalizer import Normalizer
+from normalizer import Normalizer, Variant
 from state.counting.counts import Counts
 from state.model import Model
+from state.snapshot import MIN_COUNT, Snapshot
 from state.text.tokenizer import EDGE
 from stream.outputs.formulas import as_text_cell
 
 _CHUNK = 4096
+_SURE = 0.75  # The confidence of a variant that needs no context.
+
+
+@dataclass(frozen=True)
+class Export:
+    """A word that was used only once or twice may be a password or a name, so it stays in unless asked for."""
+
+    model: Model
+    is_binary: bool = False
+    with_rare_words: bool = False
+
+    @property
+    def floor(self) -> int:
+        return 0 if self.with_rare_words else MIN_COUNT
+
+    def words_in(self, snapshot: Snapshot) -> np.ndarray:
+        """Which words of the vocabulary may leave. That of a very young model holds rare words too."""
+        return (snapshot.counts.frequency >= self.floor) | (snapshot.counts.words == EDGE)
+
+    def variants(self) -> list[Variant]:
+        found = chain.from_iterable(Normalizer.load(self.model).lexicon.values())
+        return [variant for variant in found if variant.labelled or not 0 < variant.count < self.floor]
 
 
 def _lines(lines: Iterable[str]) -> Iterator[bytes]:
     yield "".join(f"{line}\n" for line in lines).encode()
 
 
-def _word2vec(by: str, model: Model, is_binary: bool) -> Iterator[bytes]:
-    snapshot = model.snapshot()
+def _word2vec(by: str, export: Export) -> Iterator[bytes]:
+    snapshot = export.model.snapshot()
     words, vectors = snapshot.counts.words, snapshot.vectors(by)
-    ids, dimensions = np.flatnonzero((vectors.scales > 0) & (words != EDGE)), vectors.codes.shape[1]
+    ids = np.flatnonzero((vectors.scales > 0) & (words != EDGE) & export.words_in(snapshot))
+    dimensions = vectors.codes.shape[1]
     yield f"{len(ids)} {dimensions}\n".encode()
     layout = "%s" + " %.5g" * dimensions
     for start in range(0, len(ids), _CHUNK):
         chunk = ids[start : start + _CHUNK]
-        if is_binary:
+        if export.is_binary:
             yield b"".join(
                 b"%b %b\n" % (word.encode(), row.tobytes())
                 for word, row in zip(words[chunk], vectors[chunk].astype("<f4"), strict=True)
@@ -39,35 +66,46 @@ def _word2vec(by: str, model: Model, is_binary: bool) -> Iterator[bytes]:
             )
 
 
-def _clusters(model: Model, _: bool) -> Iterator[bytes]:
-    snapshot = model.snapshot()
+def _clusters(export: Export) -> Iterator[bytes]:
+    snapshot = export.model.snapshot()
     rows = sorted(
         zip(snapshot.path_entries(), snapshot.counts.frequency.tolist(), strict=True), key=lambda row: row[0][1]
     )
-    return _lines(f"{path}\t{word}\t{count}" for (word, path), count in rows if word != EDGE)
+    return _lines(f"{path}\t{word}\t{count}" for (word, path), count in rows if word != EDGE and count >= export.floor)
 
 
-def _lexicon(model: Model, _: bool) -> Iterator[bytes]:
-    variants = sorted((v for found in Normalizer.load(model).lexicon.values() for v in found), key=lambda v: -v.count)
+def _lexicon(export: Export) -> Iterator[bytes]:
+    variants = sorted(export.variants(), key=lambda v: -v.count)
     return _lines(f"{as_text_cell(v.variant)}\t{as_text_cell(v.standard)}\t{v.confidence}\t{v.count}" for v in variants)
 
 
-def _synonyms(model: Model, _: bool) -> Iterator[bytes]:
+def _synonyms(export: Export) -> Iterator[bytes]:
     """A search engine reads no context, so only variants that nearly always mean one word are listed."""
-    lines = []
-    for standard, variants in sorted(Normalizer.load(model).lexicon.items()):
-        if sure := [variant.variant for variant in variants if variant.confidence >= 0.75]:
-            lines.append(f"{', '.join(map(_for_solr, sure))} => {_for_solr(standard)}")
-    return _lines(lines)
+    by_standard = defaultdict(list)
+    for v in export.variants():
+        # Its tokenizer drops the signs at a word's ends: "w/" would rewrite every "w", and "&" would be rejected.
+        if (
+            v.confidence >= _SURE
+            and v.variant[0].isalnum()
+            and v.variant[-1].isalnum()
+            and any(map(str.isalnum, v.standard))
+        ):
+            by_standard[v.standard].append(_for_solr(v.variant))
+    return _lines(f"{', '.join(sure)} => {_for_solr(standard)}" for standard, sure in sorted(by_standard.items()))
 
 
 def _for_solr(term: str) -> str:
-    return "".join(f"\\{character}" if character in "\\,=#" else character for character in term)
+    return "".join(f"\\{character}" if character in "\\,=#" else character for character in " ".join(term.split()))
 
 
-def _bigrams(model: Model, _: bool) -> Iterator[bytes]:
-    counts: Counts = model.snapshot().counts if model.manifest().is_starter else model.window_counts()
-    pairs, is_word = counts.near.tocoo(), counts.words != EDGE
+def _bigrams(export: Export) -> Iterator[bytes]:
+    model, manifest = export.model, export.model.manifest()
+    counts: Counts = model.snapshot().counts if manifest.is_starter else model.window_counts()
+    is_common = counts.frequency >= export.floor
+    if manifest.current:  # The vocabulary also counts the starter's uses of a word.
+        snapshot = model.snapshot()
+        is_common |= np.isin(counts.keys, snapshot.counts.keys[export.words_in(snapshot)])
+    pairs, is_word = counts.near.tocoo(), is_common & (counts.words != EDGE)
     cells = np.flatnonzero(is_word[pairs.row] & is_word[pairs.col])
     cells = cells[np.argsort(-pairs.data[cells], kind="stable")]
     for start in range(0, len(cells), 64 * _CHUNK):
@@ -76,18 +114,24 @@ def _bigrams(model: Model, _: bool) -> Iterator[bytes]:
         yield from _lines(map("\t".join, zip(*columns, strict=True)))
 
 
-def _ppmi(model: Model, _: bool) -> Iterator[bytes]:
-    buffer = io.BytesIO()
-    scipy.sparse.save_npz(buffer, model.snapshot().ppmi, compressed=False)
+def _ppmi(export: Export) -> Iterator[bytes]:
+    snapshot, buffer = export.model.snapshot(), io.BytesIO()
+    matrix, kept = snapshot.ppmi, export.words_in(snapshot)
+    if not kept.all():
+        contexts = np.tile(kept[: matrix.shape[1] // 4], 4)  # The commonest words, at each of four positions.
+        matrix = matrix[np.flatnonzero(kept)][:, np.flatnonzero(contexts)]
+    scipy.sparse.save_npz(buffer, matrix, compressed=False)
     yield buffer.getvalue()
 
 
-def _vocabulary(model: Model, _: bool) -> Iterator[bytes]:
-    counts = model.snapshot().counts
-    return _lines(f"{word}\t{count}" for word, count in zip(counts.words, counts.frequency.tolist(), strict=True))
+def _vocabulary(export: Export) -> Iterator[bytes]:
+    snapshot = export.model.snapshot()
+    counts, kept = snapshot.counts, export.words_in(snapshot)
+    rows = zip(counts.words[kept], counts.frequency[kept].tolist(), strict=True)
+    return _lines(f"{word}\t{count}" for word, count in rows)
 
 
-EXPORTS: dict[str, Callable[[Model, bool], Iterator[bytes]]] = {
+EXPORTS: dict[str, Callable[[Export], Iterator[bytes]]] = {
     "vectors": partial(_word2vec, "skipgram"),
     "svd": partial(_word2vec, "svd"),
     "lsa": partial(_word2vec, "lsa"),

@@ -48,7 +48,7 @@ def test_compose_has_checks_pinned_images_and_loopback_ports(compose):
 
 
 def test_composes_commands_on_the_local_stack_fill_every_grafana_panel(compose, need, processes, tmp_path, monkeypatch):
-    need(lambda: (programs.kafka_jars(), *map(programs.find, ("java", "redis-server", "prometheus"))))
+    need(lambda: (programs.jars("kafka"), *map(programs.find, ("java", "redis-server", "prometheus"))))
     ports = {name: servers.free_port() for name in ("KAFKA", "REDIS", "PROMETHEUS")}
     stack = (
         os.environ

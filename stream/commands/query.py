@@ -91,12 +91,13 @@ def _shown(value: object) -> str:
 )
 @click.argument("file", required=False)
 @options.option("--binary", is_flag=True, help="word2vec's binary form. A FILE that ends in .bin implies it.")
+@options.option("--rare-words", is_flag=True, help="Include words that were used under 5 times, which may be secrets.")
 @options.model
 @options.logging
-def export(kind: str, file: str | None, binary: bool, location: str | None, _: None) -> None:
+def export(kind: str, file: str | None, binary: bool, rare_words: bool, location: str | None, _: None) -> None:
     """Write part of a model for other tools, to FILE or to standard output."""
-    from stream.exports import EXPORTS
+    from stream.exports import EXPORTS, Export
 
     if (binary or kind == "ppmi") and not file and sys.stdout.isatty():
         raise TmrwError(f"this export is binary: give a file, as in tmrw export {kind} FILE")
-    write(EXPORTS[kind](open_model(location), binary or ".bin" in (file or "")[-8:]), file)
+    write(EXPORTS[kind](Export(open_model(location), binary or ".bin" in (file or "")[-8:], rare_words)), file)
