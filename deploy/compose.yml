@@ -1,4 +1,4 @@
-# export TMRW_TOKEN=$(openssl rand -hex 16)
+# export TMRW_TOKEN=$(openssl rand -hex 16) TMRW_REDIS_PASSWORD=$(openssl rand -hex 16)
 # docker compose -f deploy/compose.yml up --build --scale learner=2
 name: tmrw
 
@@ -9,6 +9,7 @@ x-tmrw: &tmrw
   volumes: ["kernels:/var/cache/tmrw"]
   environment:
     TMRW_MODEL: redis://redis:6379
+    TMRW_REDIS_PASSWORD: &redis-password ${TMRW_REDIS_PASSWORD:-${TMRW_TOKEN}}
     TMRW_HOST: 0.0.0.0
     TMRW_TOKEN: ${TMRW_TOKEN:?set TMRW_TOKEN to a secret of your choice}
     TMRW_LOG_FORMAT: json
@@ -39,14 +40,16 @@ services:
       test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "localhost:19092"]
 
   redis:
-    image: redis:7.4.2-alpine
+    image: redis:7.4.10-alpine
     restart: unless-stopped
-    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction]
+    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction, --requirepass, *redis-password]
+    environment:
+      REDISCLI_AUTH: *redis-password
     ports: ["127.0.0.1:6379:6379"]
     volumes: ["redis:/data"]
     healthcheck:
       <<: *checks
-      test: [CMD, redis-cli, ping]
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
 
   learner:
     <<: *tmrw

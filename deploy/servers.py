@@ -89,6 +89,13 @@ def start_redis(folder: Path, port: int, *more: str) -> subprocess.Popen[bytes]:
     return _start("redis", folder, port, command, lambda: _ask(port, b"PING\r\n").startswith((b"+PONG", b"-NOAUTH")))
 
 
+def start_sentinel(folder: Path, port: int, *lines: str) -> subprocess.Popen[bytes]:
+    config = folder / "sentinel.conf"
+    config.write_text("\n".join([f"bind {HOST}", f"port {port}", f'dir "{folder}"', *lines, ""]))
+    command = [find("redis-server"), str(config), "--sentinel"]
+    return _start("sentinel", folder, port, command, lambda: bool(_ask(port, b"PING\r\n")))
+
+
 def start_prometheus(folder: Path, port: int, config: Path) -> subprocess.Popen[bytes]:
     command = [
         find("prometheus"),

@@ -168,14 +168,21 @@ class Change:
             if manifest.encode() == document or self._swap(document, before, manifest):
                 return manifest
 
-    def publish(self, version: Version, replaces: Version | None) -> Manifest:
-        """Serve `version`, unless another has been published since `replaces`. This fences a stale refresher."""
+    def publish(self, version: Version, replaces: Version | None, restores: int | None = None) -> Manifest:
+        """Serve `version`, unless another has been published since `replaces`. This fences a stale refresher.
+
+        A version that `restores` an earlier one takes its place among those kept, and withdraws those after it.
+        """
 
         def add_version(manifest: Manifest) -> None:
             if manifest.current and manifest.current.parts == version.parts:
                 return  # The swap went through, and only its answer was lost.
             if manifest.current != replaces:
                 raise Superseded("another version was published first")
+            if restores is not None:
+                for other in manifest.versions:
+                    other.is_withdrawn |= other.number > restores
+                manifest.versions = [other for other in manifest.versions if other.number != restores]
             version.number = manifest.last_number = manifest.last_number + 1
             manifest.versions = [*manifest.versions, version][-KEPT_VERSIONS:]
 

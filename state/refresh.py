@@ -22,7 +22,6 @@ from state.spaces.vectors import Vectors
 from state.storage.manifest import Manifest, Slice
 
 _TINY_VOCABULARY = 20  # With fewer common words than this, the rare ones are kept too.
-_CELLS_PER_WORD = 12  # The cap on words, as a share of the cap on cells.
 _CELLS_PER_PHRASE_CELL = 5  # Phrases may have a fifth as many cells again, shared equally among the buckets.
 
 
@@ -57,7 +56,7 @@ def _buckets(model: Model, manifest: Manifest) -> Iterator[Counts]:
     max_cells = manifest.settings.max_cells
     cell_limit = _fair_share([sum(part.cells for part in parts) for parts in buckets.values()], max_cells)
     word_limit = _fair_share(
-        [sum(part.words for part in parts) for parts in buckets.values()], max_cells // _CELLS_PER_WORD
+        [sum(part.words for part in parts) for parts in buckets.values()], manifest.settings.max_words
     )
     phrase_limit = max_cells // _CELLS_PER_PHRASE_CELL // max(len(buckets), 1)
     for start, parts in sorted(buckets.items()):

@@ -53,6 +53,11 @@ class Settings(Struct):
     weighting: Weighting = Weighting()
     lsa: Annotated[bool, Setting("Keep the words of the latest posts, for --by lsa.", flag="--lsa/--no-lsa")] = False
 
+    @property
+    def max_words(self) -> int:
+        """The cap on words held, which follows the cap on cells."""
+        return self.max_cells // 12
+
 
 class Changes(dict[str, object]):
     """The fields of `Settings` and `Weighting` that a user gave, by name. For the others, the model's own hold."""

@@ -10,6 +10,7 @@ from typing import NoReturn
 import click
 
 from state.errors import TmrwError
+from state.urls import without_secrets
 from stream.commands import learn, manage, normalize, options, query, research, review, serve
 
 _COMMANDS = (
@@ -64,7 +65,7 @@ def main() -> NoReturn:
 
 
 def _fail(message: str, status: int) -> int:
-    message = " ".join(message.split())
+    message = without_secrets(" ".join(message.split()))
     if logging.getLogger().handlers:
         logging.getLogger(__name__).error("%s", message)
     else:

@@ -17,6 +17,7 @@ class LearnOptions:
 
     from_scratch: Annotated[bool, Setting("Begin a new model from nothing, not from the starter.")] = False
     settings: Changes = field(default_factory=Changes)
+    force: Annotated[bool, Setting("Apply settings that discard some of what the model holds.")] = False
     keep_repeats: Annotated[bool, Setting("Learn retweets and copies too.")] = False
     author_cap: Annotated[
         int | None,

@@ -47,6 +47,13 @@ def test_compose_has_checks_pinned_images_and_loopback_ports(compose):
         assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", ()))
 
 
+def test_composes_redis_has_a_password_and_the_mended_lua(compose):
+    version = compose["redis"]["image"].removeprefix("redis:").partition("-")[0]
+    assert tuple(map(int, version.split("."))) >= (7, 4, 6)
+    assert compose["redis"]["command"][-2:] == ["--requirepass", "hunter2"]
+    assert {compose[name]["environment"]["TMRW_REDIS_PASSWORD"] for name in ("learner", "server")} == {"hunter2"}
+
+
 def test_composes_commands_on_the_local_stack_fill_every_grafana_panel(compose, need, processes, tmp_path, monkeypatch):
     need(lambda: (programs.jars("kafka"), *map(programs.find, ("java", "redis-server", "prometheus"))))
     ports = {name: servers.free_port() for name in ("KAFKA", "REDIS", "PROMETHEUS")}
@@ -54,6 +61,7 @@ def test_composes_commands_on_the_local_stack_fill_every_grafana_panel(compose, 
         os.environ
         | {f"TMRW_{name}_PORT": str(port) for name, port in ports.items()}
         | {"TMRW_STACK_DIR": str(tmp_path / "stack")}
+        | {"TMRW_REDIS_PASSWORD": compose["redis"]["command"][-1]}
     )
     # The stack's own Prometheus must not scrape whatever a user has running on the usual ports.
     (tmp_path / "idle.yml").write_text("{}")

@@ -37,6 +37,8 @@ class Version(Struct):
     vocabulary: int
     parts: dict[str, str]
     seconds: dict[str, float] = field(default_factory=dict)  # What each stage of its refresh took.
+    restored_under: Settings | None = None  # The model's settings when a rollback published it again.
+    is_withdrawn: bool = False  # A rollback went back past it, so the next one passes over it.
 
 
 class EpochEntry(Struct):
@@ -63,6 +65,7 @@ class Heartbeat(Struct):
 class Manifest(Struct, kw_only=True):
     format: int = FORMAT
     id: str
+    copy_id: str = ""  # Tells a copy from its original.
     settings: Settings = field(default_factory=Settings)
     posts: int = 0
     tokens: int = 0
@@ -87,6 +90,11 @@ class Manifest(Struct, kw_only=True):
         return self.versions[-1] if self.versions else None
 
     @property
+    def identity(self) -> str:
+        """What learners of this very model share, and those of its copies do not."""
+        return f"{self.id}-{self.copy_id}" if self.copy_id else self.id
+
+    @property
     def is_starter(self) -> bool:
         """Whether this is a bundled model as it was shipped: one version, with no window behind it."""
         return self.id == STARTER_ID and not self.commits
@@ -94,10 +102,9 @@ class Manifest(Struct, kw_only=True):
     @property
     def is_fresh(self) -> bool:
         """Whether the served version reflects everything."""
-        return self.current is not None and (self.current.commits, self.current.settings) == (
-            self.commits,
-            self.settings,
-        )
+        if (current := self.current) is None:
+            return False
+        return current.commits == self.commits and (current.restored_under or current.settings) == self.settings
 
     @property
     def checkpoint_commits(self) -> int:

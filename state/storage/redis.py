@@ -1,21 +1,29 @@
 """A model in Redis. docs/storage.md has the key layout."""
 
 import secrets
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import cast
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
+from redis.sentinel import MasterNotFoundError
 
 from state.errors import MissingBlob, StoreUnavailable, TmrwError
 from state.storage.base import Store, Swap, WordTables
+from state.storage.redis_client import connect
 
 _STAGED_SECONDS = 600  # What a dead writer staged expires by itself.
+_RECONNECT_SECONDS = 30.0  # A reader gets no error from a deposed primary, so it looks up the address again this often.
 _FIELDS_PER_CALL = 2000
+
+# A key with no expiry has become part of the model meanwhile, and must not get one.
+_RENEW = """
+for _, key in ipairs(KEYS) do
+  if redis.call('TTL', key) >= 0 then redis.call('EXPIRE', key, ARGV[1]) end
+end
+"""
 
 # KEYS: manifest, version, added blobs, removed blobs, then each staged word table with its public name.
 _SWAP = """
@@ -26,7 +34,7 @@ for i = 3, last_added do
   if redis.call('EXISTS', KEYS[i]) == 0 then return -1 end
 end
 for i = last_removed + 1, #KEYS, 2 do
-  if redis.call('EXISTS', KEYS[i]) == 0 then return -1 end
+  if redis.call('HEXISTS', KEYS[i], '') == 0 then return -1 end
 end
 redis.call('MSET', KEYS[1], ARGV[2], KEYS[2], ARGV[3])
 for i = 3, last_added do redis.call('PERSIST', KEYS[i]) end
@@ -45,20 +53,10 @@ class RedisStore(Store):
     shared = True
 
     def __init__(self, url: str) -> None:
-        try:
-            parts = urlsplit(url)
-            options = dict(parse_qsl(parts.query))
-            self._prefix = options.pop("prefix", "tmrw")
-            self.location = f"{parts.scheme}://{parts.hostname or 'localhost'}:{parts.port or 6379}{parts.path}"
-            self._client = redis.Redis.from_url(
-                parts._replace(query=urlencode(options)).geturl(),
-                socket_connect_timeout=5,
-                socket_timeout=30,
-                retry=Retry(NoBackoff(), 1),
-            )
-            self._client.connection_pool.make_connection()  # Rejects unknown options without connecting.
-        except (ValueError, TypeError):
-            raise TmrwError("that Redis URL is malformed: write it as redis://[:PASSWORD@]HOST:PORT/DB") from None
+        target = connect(url)
+        self._client, self.location, self._prefix = target.client, target.location, target.prefix
+        self._staged: set[str] = set()  # Keys that this process staged, and that no swap has added yet.
+        self._connected_at = self._renewed_at = time.monotonic()
 
     def read_manifest(self) -> bytes | None:
         with self._translated():
@@ -74,10 +72,12 @@ class RedisStore(Store):
     def stage(self, name: str, blob: bytes) -> None:
         with self._translated():
             self._client.set(self._blob_key(name), memoryview(blob), ex=_STAGED_SECONDS)
+            self._keep_staged(self._blob_key(name))
 
     def discard(self, names: Iterable[str]) -> None:
         with self._translated():
             for name in names:
+                self._staged.discard(self._blob_key(name))
                 self._client.unlink(self._blob_key(name))
 
     def stage_words(self, tables: WordTables) -> dict[str, str]:
@@ -92,6 +92,7 @@ class RedisStore(Store):
                     together.execute()
                 while fields := dict(islice(rest, _FIELDS_PER_CALL)):
                     self._client.hset(key, mapping=fields)  # type: ignore[arg-type]
+                    self._keep_staged(key)
         return staged
 
     def swap(self, swap: Swap) -> bool:
@@ -102,8 +103,19 @@ class RedisStore(Store):
         with self._translated():
             outcome = self._client.eval(_SWAP, len(keys), *keys, *arguments)
         if outcome == -1:
-            raise StoreUnavailable(f"Redis at {self.location} lost data that was just written: set noeviction")
+            raise StoreUnavailable(
+                f"Redis at {self.location} lost data that was just written: unless it has failed over, set noeviction"
+            )
+        if outcome == 1:
+            self._staged.difference_update(keys)
         return outcome == 1
+
+    def _keep_staged(self, key: str) -> None:
+        """Over a slow link, the first blobs of a change would otherwise expire before the last has arrived."""
+        self._staged.add(key)
+        if time.monotonic() > self._renewed_at + _STAGED_SECONDS / 10:
+            self._renewed_at, keys = time.monotonic(), list(self._staged)
+            self._client.eval(_RENEW, len(keys), *keys, _STAGED_SECONDS)
 
     def _key(self, name: str) -> str:
         return f"{self._prefix}:{name}"
@@ -113,12 +125,26 @@ class RedisStore(Store):
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
+        if time.monotonic() > self._connected_at + _RECONNECT_SECONDS:
+            self._connected_at = time.monotonic()
+            self._client.connection_pool.disconnect(inuse_connections=False)
         try:
             yield
         except redis.AuthenticationError:
-            raise TmrwError(f"Redis at {self.location} refused the login: check the password in the URL") from None
+            raise TmrwError(
+                f"Redis at {self.location} refused the login: check the password in the URL or in TMRW_REDIS_PASSWORD"
+            ) from None
         except redis.OutOfMemoryError:
             raise StoreUnavailable(f"Redis at {self.location} is full: raise its maxmemory") from None
+        except redis.ReadOnlyError:
+            raise StoreUnavailable(
+                f"Redis at {self.location} is a read-only replica: give an address that follows the primary, "
+                "or a redis+sentinel:// URL"
+            ) from None
+        except MasterNotFoundError:  # Its text may hold the Sentinels' password.
+            raise StoreUnavailable(
+                f"no Sentinel at {self.location} names a primary: check the service's name and sentinel_password"
+            ) from None
         except (redis.ConnectionError, redis.TimeoutError) as error:
             raise StoreUnavailable(
                 f"cannot reach Redis at {self.location}: check that it runs there ({error})"

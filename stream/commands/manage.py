@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 @options.required_model
 @options.logging
 def rollback(version: int | None, location: str, _: None) -> None:
-    """Serve an earlier version again: VERSION, or the one before the last.
+    """Serve an earlier version again: VERSION, or one step further back each time.
 
     It is served until new posts bring on the next refresh.
     """

@@ -1,7 +1,8 @@
 """A model's life outside the learner's loop: its making, training, rolling back and copying."""
 
+import logging
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,18 +10,20 @@ from msgspec.structs import replace
 from normalizer import english, publishing
 from normalizer.labels import Post
 from state.drift import Epoch
-from state.errors import Superseded, TmrwError
+from state.errors import MissingBlob, Superseded, TmrwError
 from state.model import Model
 from state.refresh import Stopwatch
-from state.settings import Changes
+from state.settings import Changes, Settings
 from state.snapshot import Snapshot
 from state.spaces.vectors import Vectors
-from state.storage.manifest import EpochEntry, Manifest
+from state.storage.manifest import EpochEntry, Manifest, Version
 from stream.learning.refresher import refresh_once
 
+log = logging.getLogger(__name__)
 
-def prepare(model: Model, from_scratch: bool, **settings: object) -> Manifest:
-    """Make the model if there is none, and apply any settings that are given."""
+
+def prepare(model: Model, from_scratch: bool, force: bool = False, **settings: object) -> Manifest:
+    """Make the model if there is none, and apply any settings that are given. Those that discard data need `force`."""
     if not model.exists():
         _create(model, from_scratch)
     elif from_scratch and model.manifest().prior:
@@ -31,6 +34,8 @@ def prepare(model: Model, from_scratch: bool, **settings: object) -> Manifest:
     def apply(manifest: Manifest) -> None:
         old = manifest.settings
         manifest.settings = Changes(settings).applied_to(old)
+        if not force and (loss := next(_losses(manifest, old), None)):
+            raise TmrwError(f"{loss}, for good: add --force if you mean it")
         if not manifest.settings.lsa:
             manifest.bags = []
         if manifest.settings.window.unit != old.window.unit:
@@ -40,6 +45,23 @@ def prepare(model: Model, from_scratch: bool, **settings: object) -> Manifest:
         manifest.expire()
 
     return model.update(apply)
+
+
+def _losses(manifest: Manifest, old: Settings) -> Iterator[str]:
+    """What the manifest's new settings would discard, now or at the next commits, that the old ones keep."""
+    new, held = manifest.settings, sum(part.posts for part in manifest.slices)
+    if new.window != old.window:
+        horizon = manifest.horizon() if new.window.unit == old.window.unit else -np.inf
+        dropped = sum(part.posts for part in manifest.slices if part.start <= horizon)
+        if new.window.unit == "posts" and (old.window.unit == "seconds" or new.window.size < old.window.size):
+            dropped = max(dropped, held - new.window.size)
+        if dropped > 0:
+            yield f"a window of {new.window} in place of {old.window} would drop {dropped:,} of {held:,} posts held"
+    words, cells = sum(part.words for part in manifest.slices), sum(part.cells for part in manifest.slices)
+    if new.max_cells < old.max_cells and (cells > new.max_cells or words > new.max_words):
+        yield f"--max-cells {new.max_cells} would drop the rarest of the {cells:,} pair counts and {words:,} words held"
+    if manifest.bags and not new.lsa:
+        yield "--no-lsa would drop the words of the latest posts"
 
 
 def _create(model: Model, from_scratch: bool) -> None:
@@ -80,50 +102,64 @@ def train(model: Model, posts: Sequence[Post]) -> int:
         publishing.add_lexicon(snapshot, ranker)
         assert snapshot.version
         try:
-            return _republish(model, snapshot, snapshot.version.commits)
+            return _republish(model, snapshot, snapshot.version, replaces=snapshot.version)
         except Superseded:
             continue  # A refresh came between, and its words need ranking too.
 
 
 def roll_back(model: Model, number: int | None) -> tuple[int, int]:
-    """Publish an earlier version again. Returns its old and its new number."""
-    manifest = model.manifest()
-    earlier = {version.number: version for version in manifest.versions[:-1]}
-    if not earlier or (number is not None and number not in earlier):
-        kept = ", ".join(map(str, earlier)) or "none"
-        raise TmrwError(f"there is no such earlier version at {model.store.location}. Those kept are: {kept}")
-    version = earlier[number or max(earlier)]
-    snapshot = Snapshot(model.snapshot_of(version).parts, manifest.current)
-    # It counts as up to date, so that it is served until new posts arrive.
-    return version.number, _republish(model, snapshot, manifest.commits, version.posts)
+    """Publish an earlier version again: by default the latest that no rollback has left. Returns both its numbers."""
+    while True:
+        manifest = model.manifest()
+        earlier = {version.number: version for version in manifest.versions[:-1]}
+        sound = [version.number for version in earlier.values() if not version.is_withdrawn]
+        chosen = earlier.get(max(sound, default=-1) if number is None else number)
+        if chosen is None:
+            kept = ", ".join(f"{v.number}{' (rolled back)' * v.is_withdrawn}" for v in earlier.values()) or "none"
+            raise TmrwError(f"there is no such earlier version at {model.store.location}. Those kept are: {kept}")
+        number = chosen.number  # If a refresh comes between, the version meant is still this one.
+        # It counts as up to date, so that it is served until new posts arrive.
+        like = replace(chosen, commits=manifest.commits, restored_under=manifest.settings)
+        try:
+            published = _republish(model, model.snapshot_of(chosen), like, manifest.current, restores=number)
+        except (Superseded, MissingBlob):
+            if model.manifest().current == manifest.current:
+                raise
+            continue
+        if chosen.settings != manifest.settings:
+            log.warning("version %d was made under other settings. The next refresh will use the present ones", number)
+        return number, published
 
 
-def _republish(model: Model, snapshot: Snapshot, commits: int, posts: int | None = None) -> int:
-    replaces = snapshot.version
-    assert replaces
+def _republish(
+    model: Model, snapshot: Snapshot, like: Version, replaces: Version | None, restores: int | None = None
+) -> int:
     snapshot.verify()
     with model.change() as change:
-        version = change.stage_version(snapshot, replaces.posts if posts is None else posts, commits, replaces.settings)
-        version.seconds = replaces.seconds
+        staged = change.stage_version(snapshot, like.posts, like.commits, like.settings)
+        version = replace(like, published=staged.published, parts=staged.parts, is_withdrawn=False)
         publishing.stage_words(change, snapshot)
-        return change.publish(version, replaces).last_number
+        return change.publish(version, replaces, restores).last_number
 
 
 def copy(source: Model, target: Model) -> None:
     """All of a model, with its window and positions, so that learning can go on from the copy."""
+    copied: set[str] = set()
 
-    def transfer(manifest: Manifest) -> None:
-        with target.change() as change:
-            for blob in manifest.blobs():
-                change.stage_as(blob, source.read_checked(blob))
-            if manifest.current:
-                publishing.stage_words(change, source.snapshot_of(manifest.current))
-            if not change.create(replace(manifest, lease=None, learners={})):
-                raise occupied
+    def transfer(manifest: Manifest) -> Manifest:
+        # Blobs never change, so after a learner's commit only the new ones are fetched, and a slow copy catches up.
+        for blob in manifest.blobs() - copied:
+            change.stage_as(blob, source.read_checked(blob))
+            copied.add(blob)
+        if manifest.current:
+            publishing.stage_words(change, source.snapshot_of(manifest.current))
+        return manifest
 
     occupied = TmrwError(f"there is a model at {target.store.location} already: copy to a new place")
     source.manifest()
-    with target.store.writing():
+    with target.store.writing(), target.change() as change:
         if target.exists():
             raise occupied
-        source.consistently(transfer)
+        manifest = source.consistently(transfer)
+        if not change.create(replace(manifest, copy_id=secrets.token_hex(4), lease=None, learners={})):
+            raise occupied

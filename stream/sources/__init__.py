@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from state.errors import TmrwError
+from state.urls import scheme_of
 from stream.formats.options import ReadOptions
 from stream.sources.base import Source
 
@@ -22,13 +23,13 @@ def open_sources(names: Sequence[str], options: ReadOptions, stop_at_end: bool =
 
 def _open(name: str, options: ReadOptions, stop_at_end: bool) -> Source:
     # Each client is imported only if it is needed, for a quick start.
-    scheme, is_url, _ = name.partition("://")
-    if scheme == "kafka" and is_url:
+    scheme = scheme_of(name)
+    if scheme == "kafka":
         from stream.kafka.connection import Cluster
         from stream.sources.kafka import KafkaSource
 
         return KafkaSource(Cluster.parse(name), options, stop_at_end)
-    if name == "jetstream" or (is_url and scheme in ("ws", "wss")):
+    if name == "jetstream" or scheme in ("ws", "wss"):
         from stream.sources.websocket import WebSocketSource
 
         return WebSocketSource(name, options)
@@ -36,7 +37,7 @@ def _open(name: str, options: ReadOptions, stop_at_end: bool) -> Source:
         from stream.sources.synthetic import SyntheticSource
 
         return SyntheticSource()
-    if is_url:
+    if scheme:
         raise TmrwError(f"cannot read from {scheme}://: give a file, -, kafka://HOST:PORT/TOPIC, jetstream or wss://")
     from stream.sources.files import FileSource
 

@@ -10,6 +10,7 @@ import pytest
 import redis
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from normalizer import Normalizer
 from state import archive
@@ -168,7 +169,7 @@ def test_any_redis_client_can_read_a_word(small_model, redis_url):
 def test_a_backup_restores_whole_and_overwrites_nothing(small_model, redis_url, tmp_path):
     tmrw("copy", small_model, redis_url)
     tmrw("copy", redis_url, tmp_path / "restored")
-    assert Model(tmp_path / "restored").manifest() == Model(small_model).manifest()
+    assert replace(Model(tmp_path / "restored").manifest(), copy_id="") == Model(small_model).manifest()
     assert stored_bigrams(tmp_path / "restored") == stored_bigrams(small_model)
     assert "already" in tmrw("copy", small_model, redis_url, fails=True)
 
