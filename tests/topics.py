@@ -7,9 +7,9 @@ from kafka import KafkaConsumer, TopicPartition
 from stream.kafka.connection import Cluster
 
 
-def send(url, values, partitions=1, **record):
+def send(url, values, partitions=1, config=None, **record):
     cluster = Cluster.parse(url)
-    cluster.create_topic(cluster.topic, partitions)
+    cluster.create_topic(cluster.topic, partitions, config or {})
     with closing(cluster.producer()) as producer:
         for number, value in enumerate(values):
             value = value.encode() if isinstance(value, str) else value

@@ -8,12 +8,15 @@ from contextlib import ExitStack, closing
 import click
 
 from state.errors import TmrwError
+from state.window import Window
 from stream.commands import options
 from stream.commands.running import monitoring, open_model, stop_on_signal
 from stream.formats.options import ReadOptions
 from stream.settings import LearnOptions, Monitoring
 
 log = logging.getLogger(__name__)
+
+_FEWEST_POSTS = 100  # A smaller window is most likely a duration that lacks its unit.
 
 
 @click.command(
@@ -67,13 +70,19 @@ def run_learner(
     from stream.learning.refresher import Refresher
     from stream.sources import open_sources
 
+    window = learning.settings.get("window")
+    if isinstance(window, Window) and window.unit == "posts" and window.size < _FEWEST_POSTS and not learning.force:
+        raise TmrwError(
+            f"--window {window.size} means {window}, and would drop all others for good: "
+            f"write {window.size}d for days, or add --force if you mean it"
+        )
     model = open_model(location)
     model.exists()  # An unreachable store is reported before anything slower is tried.
     with ExitStack() as stack:
         sources = [stack.enter_context(closing(source)) for source in open_sources(names, reading, exit_at_end)]
         stack.enter_context(model.store.writing())
         stack.enter_context(threadpool_limits(learning.threads))
-        manifest = lifecycle.prepare(model, learning.from_scratch, **learning.settings)
+        manifest = lifecycle.prepare(model, learning.from_scratch, learning.force, **learning.settings)
         learner, refresher = Learner(model, learning, stop), Refresher(model, learning.refresh_every)
         if listening:
             REGISTRY.register(metrics.VersionCollector(lambda: learner.manifest.current))
@@ -83,7 +92,10 @@ def run_learner(
         stack.callback(learner.leave)
         for source in sources:
             if not stop.is_set():
-                source.group = learning.group or f"tmrw-learn-{manifest.id}"
+                source.group = learning.group or f"tmrw-learn-{manifest.identity}"
+                source.job = f"learn-{manifest.identity}"
+                # A folder has one learner, which must get every partition even if the folder was copied by hand.
+                source.is_alone = not model.store.shared
                 learner.run(source)
                 source.close()
         if not stop.is_set():
@@ -119,17 +131,15 @@ def produce(
     _: None,
 ) -> None:
     """Write posts to a Kafka topic, which is created if need be."""
-    from stream.forwarding import producer
+    from stream.forwarding.producer import Producer
     from stream.kafka.connection import Cluster
-    from stream.kafka.writer import Writer
     from stream.sources import open_sources
 
     cluster, stop = Cluster.parse(target), stop_on_signal()
     with ExitStack() as stack:
         opened = [stack.enter_context(closing(source)) for source in open_sources(sources, reading, exit_at_end)]
-        cluster.create_topic(cluster.topic, partitions)
-        writer = stack.enter_context(closing(Writer(cluster)))
+        writing = stack.enter_context(closing(Producer(opened, cluster, partitions)))
         stack.enter_context(
-            monitoring(listening, opened[-1].is_endless or rate is not None, lambda: writer.progressed_at)
+            monitoring(listening, opened[-1].is_endless or rate is not None, lambda: writing.progressed_at)
         )
-        producer.produce(opened, writer, cluster.topic, rate, stop)
+        writing.run(rate, stop)

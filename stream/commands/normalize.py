@@ -4,13 +4,14 @@ import gc
 import logging
 import threading
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from state.errors import TmrwError
+from state.urls import scheme_of
 from stream.commands import options
 from stream.commands.running import (
     monitoring,
@@ -87,7 +88,7 @@ def normalize(
         if (opened.is_endless and target) or (location and (opened.is_endless or source == "-")):
             follower.start()
         opened.group = group
-        if target and "://" in target:
+        if target and scheme_of(target):
             _relay(opened, target, dead_letters, follower, listening)
         else:
             _write(opened, target, as_json, reading, follower, listening)
@@ -119,24 +120,15 @@ def _relay(
     from stream import metrics
     from stream.forwarding.relay import Relay
     from stream.kafka.connection import Cluster
-    from stream.kafka.writer import Writer
     from stream.sources.kafka import KafkaSource
 
     cluster = Cluster.parse(target)
     if not isinstance(source, KafkaSource):
         raise TmrwError("only a topic can be normalized to a topic: write the posts to one first, with tmrw produce")
-    if cluster.hosts == source.cluster.hosts and cluster.topic in source.cluster.topics:
-        raise TmrwError(f"{cluster.topic} would be fed its own output for ever: give --to another topic")
-    dead_letters = dead_letters or f"{cluster.topic}.dead-letters"
-    cluster.create_topic(cluster.topic, 1 + max((partition.partition for partition in source.partitions), default=0))
-    cluster.create_topic(dead_letters, 1)
-    source.group = source.group or f"tmrw-normalize-{cluster.topic}"
+    relay = Relay(follower, source, cluster, dead_letters)
     REGISTRY.register(metrics.VersionCollector(lambda: follower.version))
-    stop: threading.Event = stop_on_signal()
-    with ExitStack() as stack:
-        relay = Relay(follower, stack.enter_context(closing(Writer(cluster))), cluster.topic, dead_letters)
-        stack.enter_context(monitoring(listening, source.is_endless, lambda: relay.progressed_at))
-        relay.run(source, stop)
+    with monitoring(listening, source.is_endless, lambda: relay.progressed_at):
+        relay.run(stop_on_signal())
 
 
 @click.command(

@@ -4,7 +4,6 @@ from typing import Any
 
 from stream.formats import wrappers
 from stream.formats.json_values import parse
-from stream.formats.networks import BLUESKY_POST as BLUESKY_POST
 from stream.formats.networks import Found, read_post, read_posts
 from stream.formats.options import ReadOptions
 from stream.posts import MAX_RECORD_CHARACTERS, Batch, is_undecoded

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from stream.formats import bluesky
 from stream.formats.json_values import parse
 from stream.formats.options import AUTHOR_NAMES, LANGUAGE_NAMES, TEXT_NAMES, TIME_NAMES, ReadOptions, plain_name
 
@@ -146,7 +147,7 @@ def _frame(frame: Record) -> Found:
         is_new = frame["event"] == "update"
         return _status(parse(frame["payload"])) if is_new else _OPERATIONS.get(frame["event"], "notice")
     if isinstance(payload, dict) and ("seq" in payload or "$type" in payload):
-        return _bluesky(payload, payload.get("time"), payload.get("did"))
+        return _bluesky(payload, bluesky.time_of(payload), payload.get("did"))
     if isinstance(payload, dict) and frame.keys() == {"schema", "payload"}:
         return read_post(payload)
     return "notice" if frame.get("$type") == "error" else ""

@@ -3,22 +3,23 @@
 import os
 import re
 import ssl
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
-from urllib.parse import parse_qsl, unquote
 
 from kafka import KafkaAdminClient, KafkaProducer, errors
+from kafka.net.sasl import SASL_MECHANISMS
 
 from state.errors import TmrwError
+from state.urls import Url
+from stream.kafka import oauth, workarounds
 
-_URL = re.compile(
-    r"kafka://(?:(?P<login>[^/]*)@)?(?P<hosts>[^/?@]+)/(?P<topics>[\w.-]{1,249}(?:,[\w.-]{1,249})*)/?(?:\?(?P<query>.*))?",
-    re.ASCII,
-)
-_URL_OPTIONS = ("security_protocol", "sasl_mechanism", "ssl_cafile", "ssl_certfile", "ssl_keyfile")
-_CONNECT_MS = 6000
+_TOPICS = re.compile(r"/([\w.-]{1,249}(?:,[\w.-]{1,249})*)/?", re.ASCII)
+_URL_OPTIONS = ("security_protocol", "sasl_mechanism", "ssl_cafile", "ssl_certfile", "ssl_keyfile", *oauth.OPTIONS)
+_PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
+CONNECT_MS = 6000
 
 
 @dataclass(frozen=True)
@@ -28,39 +29,18 @@ class Cluster:
     settings: dict[str, Any] = field(repr=False)  # For any client. They may hold a password.
 
     @classmethod
-    def parse(cls, url: str) -> "Cluster":
-        match = _URL.fullmatch(url)
-        if not match or not all(re.fullmatch(r"(\[.+\]|[^:]+)(:\d{1,5})?", host) for host in match["hosts"].split(",")):
-            raise TmrwError("that Kafka URL is malformed: write it as kafka://[USER:PASSWORD@]HOST:PORT/TOPIC[,TOPIC]")
-        settings: dict[str, Any] = dict(parse_qsl(match["query"] or ""))
-        if not set(settings) <= set(_URL_OPTIONS):
-            raise TmrwError(f"that Kafka URL has an unknown option: use {', '.join(_URL_OPTIONS)}")
-        if match["login"]:
-            user, _, password = map(unquote, match["login"].partition(":"))
-            settings |= {
-                "sasl_plain_username": user,
-                "sasl_plain_password": password or os.environ.get("TMRW_KAFKA_PASSWORD", ""),
-            }
-            settings["sasl_mechanism"] = settings.get("sasl_mechanism", "PLAIN").upper()
-        # A password crosses the network in the clear only if the URL asks for that.
-        protocol = (
-            "SASL_SSL"
-            if match["login"]
-            else "SSL"
-            if any(name.startswith("ssl_") for name in settings)
-            else "PLAINTEXT"
-        )
-        settings["security_protocol"] = settings.get("security_protocol", protocol).upper()
-        settings |= {
-            "bootstrap_servers": match["hosts"].split(","),
-            "bootstrap_timeout_ms": _CONNECT_MS,
-            "reconnect_backoff_max_ms": 2000,
-        }
-        return cls(
-            match["hosts"],
-            tuple(match["topics"].split(",")),
-            settings | {"client_id": "tmrw"},
-        )
+    def parse(cls, text: str) -> "Cluster":
+        with suppress(ValueError):
+            url = Url.parse(text)
+            if url.scheme == "kafka" and url.hosts and (topics := _TOPICS.fullmatch(url.path)):
+                settings = {
+                    "bootstrap_servers": url.hosts.split(","),
+                    "bootstrap_timeout_ms": CONNECT_MS,
+                    "reconnect_backoff_max_ms": 2000,
+                    "client_id": "tmrw",
+                }
+                return cls(url.hosts, tuple(topics[1].split(",")), settings | _security(url))
+        raise TmrwError("that Kafka URL is malformed: write it as kafka://[USER:PASSWORD@]HOST:PORT/TOPIC[,TOPIC]")
 
     def __str__(self) -> str:
         return f"kafka://{self.hosts}/{','.join(self.topics)}"
@@ -71,12 +51,26 @@ class Cluster:
             raise TmrwError(f"{self} names several topics: write to one")
         return self.topics[0]
 
+    @cached_property
+    def id(self) -> str:
+        """The same under every name and port that the cluster has."""
+        with self.administering() as admin:
+            return str(admin.describe_cluster()["cluster_id"])
+
+    def holds(self, other: "Cluster", topic: str) -> bool:
+        """Whether that cluster's topic is one of this URL's topics."""
+        return topic in self.topics and self.id == other.id
+
     @contextmanager
     def translated(self) -> Iterator[None]:
         try:
             yield
-        except errors.SaslAuthenticationFailedError:
-            raise TmrwError(f"Kafka at {self.hosts} refused the login: check the user and password") from None
+        except (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError):
+            mechanism = self.settings.get("sasl_mechanism")
+            what = "token" if mechanism == "OAUTHBEARER" else "user and password"
+            raise TmrwError(
+                f"Kafka at {self.hosts} refused the login: check the {what}, and that it takes {mechanism}"
+            ) from None
         except (errors.KafkaTimeoutError, errors.KafkaConnectionError):
             settings = "" if self.settings["security_protocol"] == "PLAINTEXT" else ", and the login and certificates"
             raise TmrwError(f"cannot reach Kafka at {self.hosts}: check that a broker runs there{settings}") from None
@@ -84,26 +78,63 @@ class Cluster:
             raise TmrwError(f"Kafka at {self.hosts}: {error}") from None
 
     def admin(self) -> KafkaAdminClient:
-        with self.translated():
-            return KafkaAdminClient(**self.settings)
+        if tokens := self.settings.get("sasl_oauth_token_provider"):
+            tokens.token()  # Inside the client, a failure to get one would pass for a broker that is down.
+        with self.translated(), workarounds.refused_logins() as refusals:
+            try:
+                return KafkaAdminClient(**self.settings)
+            except errors.KafkaTimeoutError as timeout:
+                raise next(iter(refusals), timeout) from None
 
-    def producer(self) -> KafkaProducer:
-        """Idempotent, and acknowledged by every replica, so a retry neither repeats nor reorders."""
-        with self.translated():
-            return KafkaProducer(
-                **self.settings,
-                metrics_enabled=False,
-                linger_ms=20,
-                batch_size=1 << 18,
-                compression_type="lz4",
-                max_request_size=1 << 26,
-            )
-
-    def create_topic(self, topic: str, partitions: int) -> None:
-        """Unless it exists."""
+    @contextmanager
+    def administering(self) -> Iterator[KafkaAdminClient]:
         with closing(self.admin()) as admin, self.translated():
-            if topic not in admin.list_topics():
+            yield admin
+
+    def producer(self, **more: Any) -> KafkaProducer:
+        """Idempotent, and acknowledged by every replica, so a retry neither repeats nor reorders."""
+        usual = {"linger_ms": 20, "batch_size": 1 << 18, "compression_type": "lz4", "max_request_size": 1 << 26}
+        with self.translated():
+            return KafkaProducer(**self.settings, metrics_enabled=False, **usual | more)
+
+    def create_topic(self, topic: str, partitions: int, *configs: Mapping[str, str]) -> None:
+        """Unless it exists. It gets the first of the `configs` that the cluster allows."""
+        with self.administering() as admin, suppress(errors.TopicAlreadyExistsError):
+            if topic in admin.list_topics():
+                return
+            for number, config in enumerate(configs or [{}], 1):
                 try:
-                    admin.create_topics({topic: {"num_partitions": partitions}}, wait_for_metadata=True)
-                except errors.TopicAlreadyExistsError:
+                    admin.create_topics(
+                        {topic: {"num_partitions": partitions, "configs": config}}, wait_for_metadata=True
+                    )
                     return
+                except (errors.PolicyViolationError, errors.InvalidConfigurationError):
+                    if number >= len(configs):
+                        raise
+
+
+def _security(url: Url) -> dict[str, Any]:
+    if not set(url.options) <= set(_URL_OPTIONS):
+        raise TmrwError(f"that Kafka URL has an unknown option: use {', '.join(_URL_OPTIONS)}")
+    settings: dict[str, Any] = {name: value for name, value in url.options.items() if name not in oauth.OPTIONS}
+    has_token = len(settings) < len(url.options)
+    logs_in = bool(url.user or url.password or has_token or "sasl_mechanism" in settings)
+    # A password crosses the network in the clear only if the URL asks for that.
+    usual = "SASL_SSL" if logs_in else "SSL" if any(name.startswith("ssl_") for name in settings) else "PLAINTEXT"
+    protocol = settings["security_protocol"] = settings.get("security_protocol", usual).upper()
+    if protocol not in _PROTOCOLS:
+        raise TmrwError(f"that Kafka URL has an unknown security_protocol: use {', '.join(_PROTOCOLS)}")
+    if not protocol.startswith("SASL"):
+        return settings
+    mechanism = settings["sasl_mechanism"] = settings.get(
+        "sasl_mechanism", "OAUTHBEARER" if has_token else "PLAIN"
+    ).upper()
+    password = url.password or os.environ.get("TMRW_KAFKA_PASSWORD", "")
+    if mechanism not in SASL_MECHANISMS:
+        raise TmrwError(f"that Kafka URL has an unknown sasl_mechanism: use {', '.join(sorted(SASL_MECHANISMS))}")
+    if mechanism == "OAUTHBEARER":
+        tokens = oauth.Tokens(url.options, url.user, password, allows_cleartext=protocol == "SASL_PLAINTEXT")
+        return settings | {"sasl_oauth_token_provider": tokens}
+    if mechanism.startswith(("PLAIN", "SCRAM")) and not (url.user and password):
+        raise TmrwError(f"a {mechanism} login needs USER:PASSWORD@ before the host, or USER@ and TMRW_KAFKA_PASSWORD")
+    return settings | {"sasl_plain_username": url.user, "sasl_plain_password": password}

@@ -17,6 +17,8 @@ class Source(ABC):
     is_endless = False
     can_be_mended = False  # Whether the user could correct a record and start again. If not, none may stop the job.
     group: str | None = None  # Readers in one group share the work, where the source can divide it.
+    job = "read"  # What they all do. A group that does another job is refused.
+    is_alone = False  # Whether it must read everything itself, and only reports its progress to the group.
 
     @abstractmethod
     def seek(self, positions: Positions) -> None:

@@ -3,20 +3,23 @@
 import logging
 import time
 from contextlib import suppress
+from difflib import get_close_matches
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition, errors
 
 from state.errors import TmrwError
 from stream.formats.messages import read_messages
 from stream.formats.options import ReadOptions
+from stream.kafka import groups, workarounds
 from stream.kafka.connection import Cluster
 from stream.posts import Batch
 from stream.sources.base import WAIT, Positions, Source
+from stream.sources.record_times import RecordTimes
 
 log = logging.getLogger(__name__)
 
 _BATCH = 5000
-_SESSION_MS = 10_000
+_DESCRIBE_SECONDS = 4.0
 _QUERY_MS = 3000
 _OUTAGE = (errors.RetriableError, errors.KafkaConnectionError)
 
@@ -47,14 +50,24 @@ class KafkaSource(Source):
         self._positions: dict[TopicPartition, str | None] = {}  # As last told to the reader.
         self._ends: dict[TopicPartition, int] = {}
         self._lost, self._is_unsaved, self._is_done, self._asked = 0, False, False, 0.0
-        self._is_reshaped = False
+        self._is_reshaped, self._times = False, RecordTimes()
         with cluster.translated():
             self.partitions = self._describe()
-        missing = ", ".join(sorted(set(cluster.topics) - set(self._topic_ids)))
-        if missing and stop_at_end:
-            raise TmrwError(f"Kafka at {cluster.hosts} has no topic {missing}: write to it first with tmrw produce")
-        if missing:
-            log.warning("waiting for the topic %s to be created", missing)
+            if missing := sorted(set(cluster.topics) - set(self._topic_ids)):
+                near = get_close_matches(missing[0], self._admin.list_topics(), 1, 0.75)
+                named = ", ".join(missing) + "".join(f" (did you mean {name}?)" for name in near)
+                if stop_at_end:
+                    raise TmrwError(
+                        f"Kafka at {cluster.hosts} has no topic {named}: write to it first with tmrw produce"
+                    )
+                log.warning("waiting for the topic %s to be created", named)
+
+    def find_topics(self) -> bool:
+        """Whether any of the topics exists by now."""
+        if not self.partitions:
+            with suppress(errors.KafkaError):
+                self.partitions = self._describe()
+        return bool(self.partitions)
 
     def seek(self, positions: Positions) -> None:
         with self.cluster.translated():
@@ -81,6 +94,10 @@ class KafkaSource(Source):
         assert self._client
         if self._is_done:
             return None
+        self._notice_reshaping()
+        if not self.partitions:
+            time.sleep(WAIT)
+            return Batch(wants_seek=self._is_reshaped)
         with self.cluster.translated():
             try:
                 fetched = self._client.poll(1000 * WAIT, _BATCH)
@@ -96,6 +113,7 @@ class KafkaSource(Source):
             records = [record for group in fetched.values() for record in group]
             batch = read_messages([record.value for record in records], self._options)
             batch.envelopes = records
+            self._times.fill(batch)
             batch.lost, self._lost = self._lost, 0
             for partition in self._next:
                 if partition in fetched:
@@ -118,12 +136,6 @@ class KafkaSource(Source):
                     {p: OffsetAndMetadata(at, "", -1) for p, at in self._next.items() if p in mine}, _QUERY_MS
                 )
                 self._is_unsaved = False
-            if time.monotonic() > self._asked + 4:
-                # The client does not notice by itself that a topic has appeared, grown or been made anew.
-                known = (dict(self._topic_ids), set(self.partitions))
-                self.partitions = self._describe()
-                self._is_reshaped |= known != (self._topic_ids, set(self.partitions))
-                self._rebalances.happened |= self._is_reshaped
             if not self.is_endless:
                 self._is_done = all(
                     self._stored(partition, positions) >= end for partition, end in self._ends.items() if end
@@ -146,29 +158,43 @@ class KafkaSource(Source):
             self._admin.close()
 
     def _connect(self) -> KafkaConsumer:
+        is_sharing = self.group is not None and not self.is_alone
+        if self.group and is_sharing:
+            groups.refuse_another_jobs_group(self._admin, self.group, self.job)
+        workarounds.read_any_header_name()
         self._client = KafkaConsumer(
-            **self.cluster.settings,
+            **self.cluster.settings | {"client_id": groups.client_id(self.job)},
             group_id=self.group,
             metrics_enabled=False,
             enable_auto_commit=False,
             auto_offset_reset="none",
             allow_auto_create_topics=False,
             isolation_level="read_committed",
-            session_timeout_ms=_SESSION_MS,
+            session_timeout_ms=groups.SESSION_MS,
             heartbeat_interval_ms=1000,
             metadata_max_age_ms=3000,
             fetch_max_wait_ms=100,
         )
+        workarounds.forbid_creating_topics(self._client)
         if not self.is_endless:
             self._ends = self._client.end_offsets(self.partitions, 10 * _QUERY_MS)
-        if self.group:
-            self._client.subscribe(self.cluster.topics, listener=self._rebalances)
-        else:
+        if is_sharing and self.partitions:
+            self._client.subscribe(sorted({part.topic for part in self.partitions}), listener=self._rebalances)
+        elif self.partitions:
             self._client.assign(self.partitions)
         return self._client
 
+    def _notice_reshaping(self) -> None:
+        """The client does not notice by itself that a topic has appeared, grown or been made anew."""
+        if time.monotonic() > self._asked + (_DESCRIBE_SECONDS if self.partitions else 1):
+            self._asked = time.monotonic()
+            known = (dict(self._topic_ids), set(self.partitions))
+            with suppress(errors.KafkaError):
+                self.partitions = self._describe()
+            self._is_reshaped |= known != (self._topic_ids, set(self.partitions))
+            self._rebalances.happened |= self._is_reshaped
+
     def _describe(self) -> list[TopicPartition]:
-        self._asked = time.monotonic()
         topics = [topic for topic in self._admin.describe_topics(list(self.cluster.topics)) if topic["partitions"]]
         self._topic_ids |= {topic["name"]: str(topic.get("topic_id") or "") for topic in topics}
         return [

@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from websockets.exceptions import InvalidStatus, InvalidURI, WebSocketException
@@ -12,11 +13,13 @@ from websockets.sync.client import ClientConnection, connect
 from websockets.typing import Subprotocol
 
 from state.errors import TmrwError
-from stream.formats import json_posts
+from stream.formats.json_values import parse
 from stream.formats.messages import read_messages
+from stream.formats.networks import BLUESKY_POST
 from stream.formats.options import ReadOptions
 from stream.posts import MAX_RECORD_CHARACTERS, Batch
 from stream.sources.base import OneWay, Positions, Prefetcher, Source
+from stream.sources.jetstream import Cursor
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +28,17 @@ PING_SECONDS = 10.0  # A server that misses a ping by as much again is dropped.
 SILENCE_SECONDS = 30.0  # So is a Jetstream that sends nothing for this long.
 _GATHER_SECONDS = 0.1
 _MAX_BACKOFF = 30.0
+_ACCEPTED_SECONDS = 5.0
 _FIRST_ATTEMPTS = 4
+# After a good connection, how many refusals in a row end the job. A proxy may give a few during a deployment.
+_MAX_REFUSALS = {401: 3, 403: 3, 400: 10, 404: 10, 410: 10}
+
+
+class _ErrorFrame(Exception):
+    """What a server said was wrong, after it had accepted the connection."""
+
+    def __init__(self, cause: str, status: int) -> None:
+        self.cause, self.status = cause, status
 
 
 class WebSocketSource(Source):
@@ -34,8 +47,13 @@ class WebSocketSource(Source):
     def __init__(self, url: str, options: ReadOptions) -> None:
         try:
             self._url = urlsplit(JETSTREAM if url == "jetstream" else url)
+            # A password that holds / ? or # ends the host early, and would be shown as part of the address.
+            if self._url.netloc.endswith(":") or (self._url.port and "@" in self._url.path + self._url.fragment):
+                raise ValueError
         except ValueError:
-            raise TmrwError("that WebSocket URL is malformed: write it as wss://HOST/PATH") from None
+            raise TmrwError(
+                "that WebSocket URL is malformed: write it as wss://HOST/PATH, and escape any password"
+            ) from None
         self._options, self._query = options, parse_qsl(self._url.query)
         self.name = f"{self._url.scheme}://{self._url.netloc.rpartition('@')[2]}{self._url.path}"
         self._is_v2 = self._url.path.endswith(".subscribeEvents")
@@ -43,7 +61,7 @@ class WebSocketSource(Source):
         self._one_way = OneWay()
         collections = "collections" if self._is_v2 else "wantedCollections"
         if self._is_jetstream and collections not in dict(self._query):
-            self._query.append((collections, json_posts.BLUESKY_POST))
+            self._query.append((collections, BLUESKY_POST))
         self._key = f"cursor:{self.name}"
         self._prefetcher: Prefetcher | None = None
 
@@ -61,33 +79,43 @@ class WebSocketSource(Source):
         if self._prefetcher:
             self._prefetcher.stopped.set()
 
-    def _batches(self, cursor: str | None) -> Iterator[Batch]:
-        failures, has_connected = 0, False
+    def _batches(self, saved: str | None) -> Iterator[Batch]:
+        cursor = Cursor(self.name, int(saved or 0))
+        failures, refusals, has_connected, has_worked, can_resume = 0, 0, False, False, True
         while True:
             try:
-                with self._connect(cursor) as socket:
-                    has_connected, seen_until = True, int(cursor or 0)
+                with self._connect(cursor.at if can_resume else 0) as socket:
+                    if not can_resume:
+                        log.warning("%s no longer has the saved cursor: going on from now, with a gap", self.name)
+                    cursor.resume()
+                    has_connected, can_resume, opened = True, True, time.monotonic()
                     for frames in self._frames(socket):
-                        # A server replays from the cursor itself, or from a little before it.
-                        marked = [(frame, _cursor_of(frame) if self._is_jetstream else None) for frame in frames]
-                        fresh = [(frame, mark) for frame, mark in marked if mark is None or mark > seen_until]
-                        batch = read_messages([frame for frame, _ in fresh], self._options)
-                        latest = max((mark or 0 for _, mark in fresh), default=0)
-                        if latest > int(cursor or 0):
-                            batch.moves[self._key], cursor = (cursor, str(latest)), str(latest)
+                        batch, problem = self._read(frames, cursor)
+                        if cursor.at != int(saved or 0):
+                            batch.moves[self._key], saved = (saved, str(cursor.at)), str(cursor.at)
                         failures = 0 if batch.texts else failures
+                        # Mastodon accepts the connection first, and only then refuses the stream.
+                        if batch.records or (not problem and time.monotonic() > opened + _ACCEPTED_SECONDS):
+                            has_worked, refusals = True, 0
                         yield batch
-            except (OSError, WebSocketException) as error:
-                status = error.response.status_code if isinstance(error, InvalidStatus) else 0
-                cause = f"HTTP {status}" if status else getattr(error, "strerror", None) or type(error).__name__
-                if status in (400, 410) and cursor and int(cursor):
-                    log.warning("%s no longer has the saved cursor: going on from now, with a gap", self.name)
-                    yield Batch(moves={self._key: (cursor, "0")})
-                    cursor = "0"
+                        if problem:
+                            raise problem
+            except (OSError, WebSocketException, _ErrorFrame) as error:
+                cause, status = _cause_of(error)
+                # The saved cursor is kept until a connection without it works, since a 400 may have another cause.
+                if status in (400, 410) and self._is_jetstream and cursor.at and can_resume:
+                    can_resume = False
+                    time.sleep(_GATHER_SECONDS)
                     continue
-                failures += 1
-                is_refused = isinstance(error, InvalidURI) or status in (400, 401, 403, 404)
-                if not has_connected and (is_refused or failures >= _FIRST_ATTEMPTS):
+                is_refused = isinstance(error, InvalidURI) or status in _MAX_REFUSALS
+                failures, refusals, can_resume = failures + 1, refusals + 1 if is_refused else 0, True
+                is_hopeless = refusals >= _MAX_REFUSALS.get(status, 1)
+                if (
+                    is_hopeless
+                    or (not has_worked and is_refused)
+                    or (not has_connected and failures >= _FIRST_ATTEMPTS)
+                ):
+                    yield Batch(wants_save=True)  # Mastodon's posts cannot be read again.
                     raise TmrwError(
                         f"cannot connect to {self.name} ({cause}): check the address and any token"
                     ) from None
@@ -96,10 +124,36 @@ class WebSocketSource(Source):
                 time.sleep(delay)
                 yield Batch()
 
-    def _connect(self, cursor: str | None) -> ClientConnection:
+    def _read(self, frames: list[str | bytes], cursor: Cursor) -> tuple[Batch, _ErrorFrame | None]:
+        fresh, resent, problem = list[str | bytes](), list[str | bytes](), None
+        for frame in frames:
+            event = _event_in(frame)
+            if event.get("error") and event.keys() <= {"$type", "error", "message", "status"}:
+                problem = self._problem_in(event)
+            elif not self._is_jetstream:
+                fresh.append(frame)
+            elif cursor.advance(event):
+                (resent if cursor.is_resent(event) else fresh).append(frame)
+        batch = read_messages(fresh, self._options)
+        for frame in resent:
+            batch.skips.append((len(batch.records), "resync"))
+            batch.records.append(frame if isinstance(frame, str) else frame.decode())
+        return batch, problem
+
+    def _problem_in(self, event: dict[str, Any]) -> _ErrorFrame:
+        cause = ": ".join(str(event[name]) for name in ("error", "message") if event.get(name))
+        for secret in (self._url.password, *(value for name, value in self._query if "token" in name.lower())):
+            cause = cause.replace(secret, "***") if secret else cause
+        status = event.get("status")
+        if not isinstance(status, int):
+            # Jetstream's errors pass, unless they are about the cursor. Mastodon's refuse the stream.
+            status = 400 if "Cursor" in str(event["error"]) or not self._is_jetstream else 0
+        return _ErrorFrame(repr(cause[:200]), status)
+
+    def _connect(self, cursor: int) -> ClientConnection:
         query = self._query
-        if cursor and int(cursor):
-            query = [*(pair for pair in query if pair[0] != "cursor"), ("cursor", cursor)]
+        if cursor:
+            query = [*(pair for pair in query if pair[0] != "cursor"), ("cursor", str(cursor))]
         return connect(
             self._url._replace(query=urlencode(query)).geturl(),
             subprotocols=[Subprotocol("xrpc.v1.json")] if self._is_v2 else None,
@@ -126,8 +180,17 @@ class WebSocketSource(Source):
         raise TimeoutError
 
 
-def _cursor_of(frame: str | bytes) -> int | None:
-    with suppress(ValueError, RecursionError, LookupError, TypeError, OverflowError):
-        event = json_posts.parse(frame if isinstance(frame, str) else frame.decode())
-        return int(event["time_us"] if "time_us" in event else event["payload"]["seq"])
-    return None
+def _event_in(frame: str | bytes) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(event := parse(frame if isinstance(frame, str) else frame.decode()), dict):
+            return event
+    return {}
+
+
+def _cause_of(error: Exception) -> tuple[str, int]:
+    """In words that hold no secret, and as an HTTP status or 0."""
+    if isinstance(error, _ErrorFrame):
+        return error.cause, error.status
+    if isinstance(error, InvalidStatus):
+        return f"HTTP {error.response.status_code}", error.response.status_code
+    return getattr(error, "strerror", None) or type(error).__name__, 0

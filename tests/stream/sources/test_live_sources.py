@@ -11,9 +11,10 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
 from state.errors import TmrwError
+from stream.formats.messages import read_messages
 from stream.formats.options import ReadOptions
 from stream.sources import websocket
-from tests.harness import BRISK, EXACT, bigrams_of, eventually, posts_in, stored_bigrams
+from tests.harness import BRISK, EXACT, bigrams_of, eventually, posts_in, stored_bigrams, tmrw
 from tests.topics import records_of
 
 V1, V2 = "/subscribe", "/xrpc/network.bsky.jetstream.subscribeEvents"
@@ -108,3 +109,91 @@ def test_a_refused_token_ends_with_a_clear_line():
     refusing = playing(print, process_request=lambda socket, request: socket.respond(401, "no"))
     with refusing as address, pytest.raises(TmrwError, match=r"HTTP 401.*token"):
         read(f"{address}/api/v1/streaming?access_token=hunter2", 1)
+
+
+def tid(seconds):
+    number = int(seconds * 1e6) << 10
+    return "".join("234567abcdefghijklmnopqrstuvwxyz"[number >> shift & 31] for shift in range(60, -1, -5))
+
+
+def event(path, mark, text, **more):
+    commit = {"operation": "create", "collection": "app.bsky.feed.post", "record": {"text": text}}
+    v1 = {"did": "d", "time_us": mark, "kind": "commit", "commit": commit}
+    return json.dumps(
+        {"$type": "message", "payload": {"seq": mark, "did": "d", **commit, **more}} if path == V2 else v1
+    )
+
+
+@contextmanager
+def scripted(*connections, path=V2):
+    """Each connection gets its frames and is closed, but for the last. An HTTP status refuses it."""
+    cursors = []
+
+    def check(socket, request):
+        cursors.append(parse_qs(urlsplit(request.path).query).get("cursor", [None])[0])
+        socket.script = connections[min(len(cursors), len(connections)) - 1]
+        return socket.respond(socket.script, "no") if isinstance(socket.script, int) else None
+
+    def play(socket):
+        for frame in socket.script:
+            socket.send(frame)
+        if socket.script is connections[-1]:
+            socket.recv()
+
+    with playing(play, process_request=check, subprotocols=["xrpc.v1.json"] if path == V2 else None) as address:
+        yield address + path, cursors
+
+
+@pytest.mark.parametrize(("path", "high", "low"), [(V2, 9000, 7), (V1, 1_800_000_000_000_000, 1_799_999_000_000_000)])
+def test_a_jetstream_whose_sequence_goes_back_is_followed(path, high, low, caplog):
+    first, rebuilt = [event(path, high, "a")], [event(path, low, "b"), event(path, low + 1, "c")]
+    with scripted(first, rebuilt, [rebuilt[1], event(path, low + 2, "d")], path=path) as (url, cursors):
+        assert read(url, 4) == ["a", "b", "c", "d"]
+    assert cursors == [None, str(high), str(low + 1)] and "went back" in caplog.text
+
+
+def test_a_resync_sends_no_old_post_as_new():
+    now = time.time()
+
+    def post(mark, text, created, committed):
+        return event(V2, mark, text, rkey=tid(now - created), rev=tid(now - committed), time=now)
+
+    frames = [
+        post(1, "live", 61, 60),
+        post(2, "last year's, with no word of the resync", 3e7, 60),
+        json.dumps({"$type": "message", "payload": {"seq": 4, "did": "d", "sync": {"rev": tid(now - 60)}}}),
+        post(5, "live", 61, 60),
+        post(6, "new", 1, 0),
+    ]
+    with scripted(frames) as (url, _):
+        assert read(url, 2) == ["live", "new"]
+    archived = read_messages([*frames[:2], post(3, "a silent account's last", 3e7, 3e7)], ReadOptions())
+    assert [round(now - moment) for moment in archived.times] == [0, 3e7, 3e7]
+
+
+def test_a_cursor_is_given_up_only_if_that_helps():
+    first, last = [event(V2, 5, "a")], [event(V2, 5, "a"), event(V2, 6, "b")]
+    with scripted(first, 400, 400, last) as (url, cursors):
+        assert read(url, 2) == ["a", "b"] and cursors == [None, "5", None, "5"]
+    with scripted(first, 400, last[1:]) as (url, cursors):
+        assert read(url, 2) == ["a", "b"] and cursors == [None, "5", None]
+
+
+def test_a_passing_error_frame_is_told_and_outlasted(caplog):
+    slow = json.dumps({"$type": "error", "error": "ConsumerTooSlow", "message": "read faster"})
+    with scripted([event(V2, 1, "a"), slow], [event(V2, 2, "b")]) as (url, _):
+        assert read(url, 2) == ["a", "b"] and "ConsumerTooSlow: read faster" in caplog.text
+
+
+def test_a_refused_stream_ends_with_the_servers_own_words():
+    refusal = json.dumps({"error": "Token hunter2 lacks the scope", "status": 401})
+    refusing = scripted([refusal], path="/api/v1/streaming?access_token=hunter2")
+    with refusing as (url, _), pytest.raises(TmrwError, match=r"Token \*\*\* lacks the scope"):
+        read(url, 1)
+
+
+def test_a_token_that_is_revoked_later_ends_the_learner_with_its_posts_saved(tmp_path):
+    toot = json.dumps({"event": "update", "payload": json.dumps({"account": {}, "content": "<p>a toot</p>"})})
+    with scripted([toot], 401, path="/api/v1/streaming?access_token=hunter2") as (url, _):
+        learn = ("learn", url, "--model", tmp_path, "--commit-every", 999, "--metrics-port", 0, *EXACT)
+        assert "HTTP 401" in tmrw(*learn, fails=True) and posts_in(tmp_path) == 1
