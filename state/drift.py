@@ -21,6 +21,7 @@ SIGNIFICANT = 4.0  # Robust standard deviations.
 _LEVELS = 63
 _ANCHORS = 3000
 _MIN_DISTANCE = 0.05
+_KNOT_RANKS = (10, 40, 160, 640, 2560, 10240)  # By frequency, among the words that are compared.
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,22 @@ def thinned(history: list[EpochEntry]) -> list[EpochEntry]:
     return history
 
 
+def _spline_basis(size: np.ndarray) -> list[np.ndarray]:
+    """Piecewise linear, with knots at even steps of log rank.
+
+    A polynomial would follow the thousands of rare words, and miss the few commonest.
+    """
+    ranked = np.sort(size)[::-1]
+    knots = np.unique(ranked[[*(rank for rank in _KNOT_RANKS if 2 * rank < len(size)), -1]])
+    return [np.interp(size, knots, heights) for heights in np.eye(len(knots))]
+
+
 def shifts(then: Epoch, now: Epoch, limit: int, word: str | None = None, neighbours: int = 8) -> list[Shift]:
     """The words that moved most, or the one asked for.
 
-    Rare words, and words that have become much commoner, move a lot with no change of meaning. So the score is
-    what remains of the log distance after a regression on both frequencies.
+    Three kinds of word move a lot with no change of meaning: rare words, words that have become much commoner, and
+    the very commonest, whose short vectors are shaken by every batch. So the score is what remains of the root of
+    the distance after a regression on both frequencies.
     """
     earlier = then.index.find(now.index.keys())
     rows = np.flatnonzero((earlier >= 0) & (np.minimum(then.frequency[earlier], now.frequency) >= MIN_COUNT))
@@ -106,7 +118,7 @@ def shifts(then: Epoch, now: Epoch, limit: int, word: str | None = None, neighbo
     distances = np.maximum(0, 1 - np.einsum("ij,ij->i", then.vectors[earlier[rows]], now.vectors[rows]))
     size, growth = np.log(then.frequency[earlier[rows]]), np.log(now.frequency[rows] / then.frequency[earlier[rows]])
     growth = np.clip(growth, *np.quantile(growth, (0.01, 0.99)))
-    terms = np.array([np.ones(len(rows)), size, size**2, growth, growth**2, size * growth]).T
+    terms = np.array([*_spline_basis(size), growth, growth**2, size * growth]).T
     moves = np.sqrt(distances)
     residuals = moves - terms @ np.linalg.lstsq(terms, moves)[0]
     residuals -= np.median(residuals)

@@ -1,6 +1,7 @@
 """Reads and extends a model's history of epochs."""
 
 import time
+from datetime import timedelta
 
 from state import drift
 from state.drift import Epoch, Shift
@@ -48,17 +49,21 @@ def epochs(model: Model) -> list[tuple[EpochEntry, Epoch]]:
     return model.consistently(read)
 
 
-def shifts(model: Model, word: str | None = None, since: int | None = None, limit: int = 20) -> list[Shift]:
-    """From the last epoch with at most `since` posts, or else from the first, to now."""
+def shifts(model: Model, word: str | None = None, since: int | timedelta | None = None, limit: int = 20) -> list[Shift]:
+    """From the last epoch with at most `since` posts, or that is at least that old, or else from the first, to now."""
     *earlier, (_, now) = epochs(model)
     if not earlier:
         raise TmrwError(
             "the model has no history yet: learn more posts, and the next refresh will have one to compare with"
         )
-    then = [earlier[0][1], *(epoch for entry, epoch in earlier if since is not None and entry.posts <= since)][-1]
+    then = [earlier[0][1], *(epoch for entry, epoch in earlier if since is not None and _is_by(entry, since))][-1]
     found = drift.shifts(then, now, limit, word)
     if word is not None and not found:
         raise TmrwError(
             f"{word!r} was not used {drift.MIN_COUNT} times both then and now: try a commoner word, or a later --since"
         )
     return found
+
+
+def _is_by(entry: EpochEntry, since: int | timedelta) -> bool:
+    return time.time() - entry.time >= since.total_seconds() if isinstance(since, timedelta) else entry.posts <= since

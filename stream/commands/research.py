@@ -1,10 +1,13 @@
 """Commands for studying a model: similarity, analogy, contexts, drift, plot, score and features."""
 
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from pathlib import Path
 
 import click
 
+from state.errors import TmrwError
+from state.window import Window
 from stream.commands import options
 from stream.commands.running import open_model, print_json, print_lines, print_scored, write
 from stream.formats.options import ReadOptions
@@ -47,19 +50,31 @@ def contexts(word: str, limit: int, location: str | None, as_json: bool, _: None
         print_lines(f"{other}\t{position:+d}\t{value:.3f}" for other, position, value in found)
 
 
-@click.command(epilog=options.examples("tmrw drift --model my-model", "tmrw drift lit --model my-model"))
+def _posts_or_duration(text: str) -> int | timedelta:
+    if text.strip() == "0":
+        return 0
+    try:
+        window = Window.parse(text)
+    except TmrwError:
+        raise ValueError(f"{text!r} is neither a number of posts (500000) nor a duration (90m, 12h, 7d).") from None
+    return window.size if window.unit == "posts" else timedelta(seconds=min(window.size, 10**12))
+
+
+@click.command(epilog=options.examples("tmrw drift --model my-model", "tmrw drift lit --since 7d --model my-model"))
 @click.argument("word", required=False)
 @options.option(
     "--since",
-    type=click.IntRange(0),
-    metavar="POSTS",
-    help="Compare with the model after this many posts, not with its first epoch.",
+    type=_posts_or_duration,
+    metavar="POSTS|DURATION",
+    help="Compare with the model after this many posts (500000) or this long ago (7d), not with its first epoch.",
 )
 @options.limit
 @options.model
 @options.as_json
 @options.logging
-def drift(word: str | None, since: int | None, limit: int, location: str | None, as_json: bool, _: None) -> None:
+def drift(
+    word: str | None, since: int | timedelta | None, limit: int, location: str | None, as_json: bool, _: None
+) -> None:
     """List the words whose meaning has moved most, or show WORD's neighbours then and now.
 
     A star marks a move that frequency does not explain.

@@ -3,6 +3,7 @@
 import heapq
 import json
 import random
+import time
 
 import httpx
 import numpy as np
@@ -171,10 +172,32 @@ def test_a_planted_change_of_meaning_is_found_and_a_shuffled_control_raises_next
             )
     first = json.loads(tmrw("drift", "--json", "--since", len(early), "--model", tmp_path / "planted"))[0]
     assert first["word"] == "glorp" and first["significant"] and not set(first["then"]) & set(first["now"])
+
+    def date_back(manifest):
+        for entry in manifest.history:
+            entry.time = time.time() - 86400 * (30 if entry.posts == 0 else 8 if entry.posts <= len(early) else 1)
+
+    Model(tmp_path / "planted").update(date_back)
+    assert json.loads(tmrw("drift", "--json", "--since", "7d", "--model", tmp_path / "planted"))[0] == first
+    assert "nor a duration" in tmrw("drift", "--since", "soon", "--model", tmp_path / "planted", fails=True)
     control = history.shifts(Model(tmp_path / "control"), since=len(early), limit=10**6)
     assert len(control) > 1000 and sum(shift.significant for shift in control) <= len(control) / 500
     path = httpx.get(f"{processes.serve('--model', tmp_path / 'planted')}/v1/drift?word=glorp").json()
     assert [stop["neighbours"] for stop in path["stops"]] == [first["then"][:6], first["now"][:6]]
+
+
+def test_the_commonest_words_get_no_star_for_the_jitter_that_they_share():
+    chance, ranks = np.random.default_rng(0), np.arange(1, 15_001)
+    words, frequency = np.array([f"w{rank}" for rank in ranks], object), 1_500_000 // ranks
+    before = chance.normal(size=(len(ranks), DIMENSIONS))
+    # As in real streams, the distance is least at about the hundredth word, and twice that at the tenth.
+    jitter = np.interp(np.log(ranks), np.log([1, 10, 100, 1000, 15_000]), [0.4, 0.36, 0.22, 0.3, 0.26])
+    jitter[[2, 700]] = 1.0
+    after = before + jitter[:, None] * chance.normal(size=before.shape)
+    then, now = (drift.Epoch(words, frequency, v / np.linalg.norm(v, axis=1, keepdims=True)) for v in (before, after))
+    scores = {shift.word: shift.score for shift in drift.shifts(then, now, 100) if int(shift.word[1:]) <= 701}
+    assert {word for word, score in scores.items() if score > 2} == {"w3", "w701"}
+    assert min(scores["w3"], scores["w701"]) > drift.SIGNIFICANT
 
 
 def test_history_is_bounded_and_keeps_its_ends():
