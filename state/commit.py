@@ -28,7 +28,7 @@ _MAX_LOG = 100  # Commits, however small.
 _CHECKPOINT = "checkpoint"
 
 
-class _Behind(Exception):
+class _StaleVectors(Exception):
     """Another learner committed rows that this one has not merged."""
 
 
@@ -81,7 +81,7 @@ class Pending:
         """Raises Superseded if a position has moved. After any other error it is safe to call again."""
         if not self.moves:
             return self._merge_others(model, embeddings)
-        if self._has_entered(model.manifest()):
+        if self._is_committed(model.manifest()):
             embeddings.mark_shared()
             self._merged += bool(self.posts)
             return
@@ -93,16 +93,16 @@ class Pending:
                 slices.append(Slice(start, tally.posts, len(counts.keys), counts.cells, blob))
             bags = [change.stage("bags", Bags.joined(self._bags).to_arrays())] if self._bags else []
             # Among many learners, losing one round of another's vector updates beats never committing.
-            for must_be_level in (*[True] * _MERGE_ATTEMPTS, False):
+            for must_be_current in (*[True] * _MERGE_ATTEMPTS, False):
                 self._merge_others(model, embeddings)
-                rows = self._stage_rows(change, embeddings, must_be_level) if self.posts else None
-                with suppress(_Behind):
-                    self._merged = change.apply(partial(self._enter, slices, bags, rows, must_be_level)).commits
+                rows = self._stage_rows(change, embeddings, must_be_current) if self.posts else None
+                with suppress(_StaleVectors):
+                    self._merged = change.apply(partial(self._apply, slices, bags, rows, must_be_current)).commits
                     return embeddings.mark_shared(rows is not None and rows.startswith(_CHECKPOINT))
 
-    def _stage_rows(self, change: Change, embeddings: Embeddings, is_level: bool) -> str:
-        """A learner that is level holds all that the log does, so it can replace the log and keep the store small."""
-        if is_level and (embeddings.is_checkpoint_due or len(self.base.log) >= _MAX_LOG):
+    def _stage_rows(self, change: Change, embeddings: Embeddings, is_current: bool) -> str:
+        """A learner that has merged every commit may replace the log with a checkpoint, which keeps the store small."""
+        if is_current and (embeddings.is_checkpoint_due or len(self.base.log) >= _MAX_LOG):
             return change.stage(_CHECKPOINT, archive.pack(embeddings.checkpoint(), archive.UNCOMPRESSED))
         return change.stage("rows", archive.pack(embeddings.changes(), archive.UNCOMPRESSED))
 
@@ -113,19 +113,19 @@ class Pending:
 
         model.consistently(catch_up)
 
-    def _has_entered(self, manifest: Manifest) -> bool:
+    def _is_committed(self, manifest: Manifest) -> bool:
         """Whether an earlier try went through, and only its answer was lost."""
         return all(manifest.positions.get(partition) == after for partition, (_, after) in self.moves.items())
 
-    def _enter(
-        self, slices: list[Slice], bags: list[str], rows: str | None, must_be_level: bool, manifest: Manifest
+    def _apply(
+        self, slices: list[Slice], bags: list[str], rows: str | None, must_be_current: bool, manifest: Manifest
     ) -> None:
-        if self._has_entered(manifest):
+        if self._is_committed(manifest):
             return
         if any(manifest.positions.get(partition) != before for partition, (before, _) in self.moves.items()):
             raise Superseded("the model's saved positions have changed")
-        if must_be_level and manifest.commits != self._merged:
-            raise _Behind
+        if must_be_current and manifest.commits != self._merged:
+            raise _StaleVectors
         manifest.positions.update({partition: after for partition, (_, after) in self.moves.items()})
         manifest.posts += self.posts
         manifest.tokens += self.tokens

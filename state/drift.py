@@ -1,4 +1,7 @@
-"""How meanings move: a short history of the commonest words' vectors, and what differs between two of its epochs."""
+"""Semantic drift: how word vectors differ between two epochs, which are stored copies from different times.
+
+As in Hamilton, Leskovec and Jurafsky (2016), epochs are aligned by orthogonal Procrustes and compared by cosine.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -81,7 +84,10 @@ class Shift(Struct):
 
 
 def thinned(history: list[EpochEntry]) -> list[EpochEntry]:
-    """Keeps the first and the last. Of the rest, the one whose gap is smallest for its age goes first."""
+    """Drop epochs until MAX_EPOCHS remain, never the first or the last.
+
+    The one that leaves the smallest gap for its age goes first, so recent epochs stay closer together.
+    """
     while len(history) > MAX_EPOCHS:
         now = history[-1].posts
         gaps = [

@@ -54,8 +54,8 @@ def _buckets(model: Model, manifest: Manifest) -> Iterator[Counts]:
     for part in manifest.slices:
         buckets[part.start].append(part)
     max_cells = manifest.settings.max_cells
-    cell_limit = _fair_share([sum(part.cells for part in parts) for parts in buckets.values()], max_cells)
-    word_limit = _fair_share(
+    cell_limit = _max_min_share([sum(part.cells for part in parts) for parts in buckets.values()], max_cells)
+    word_limit = _max_min_share(
         [sum(part.words for part in parts) for parts in buckets.values()], manifest.settings.max_words
     )
     phrase_limit = max_cells // _CELLS_PER_PHRASE_CELL // max(len(buckets), 1)
@@ -75,7 +75,7 @@ def _buckets(model: Model, manifest: Manifest) -> Iterator[Counts]:
         yield bucket
 
 
-def _fair_share(sizes: list[int], budget: int) -> int:
+def _max_min_share(sizes: list[int], budget: int) -> int:
     """The highest limit on one size that keeps their sum within the budget."""
     for smaller, size in enumerate(sorted(sizes)):
         share = budget // (len(sizes) - smaller)

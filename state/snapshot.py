@@ -124,7 +124,7 @@ class Snapshot:
         return self.clusters.paths[self.clusters.classes[word_id]]
 
     def similar(self, word: str, by: str = "skipgram", limit: int = 10) -> list[tuple[str, float]]:
-        """The nearest words with their cosines. By Brown, with the share of the word's path that they have too."""
+        """The nearest words with their cosines. By Brown, a score is the share of the path that is in common."""
         word_id = self.id_of(word)
         return self._best(self.similarities(word_id, by), [word_id], limit)
 
@@ -149,7 +149,7 @@ class Snapshot:
         ]
 
     def similarities(self, word_id: int, by: str) -> np.ndarray:
-        """Of every word with this one."""
+        """The similarity of every word to this one."""
         if by == "ppmi":
             scales, row = self._ppmi_inverse_norms, self.ppmi[[word_id]]
             return row.data @ self._ppmi_by_context[row.indices] * scales * scales[word_id]

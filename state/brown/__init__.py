@@ -1,6 +1,7 @@
 """Brown clustering (Brown et al. 1992): classes that keep the most mutual information between adjacent words.
 
-Exchange sweeps find the classes, starting from the last ones. Brown's greedy merges then join them into a tree.
+The exchange algorithm finds the classes, starting from those of the last refresh. Brown's greedy merges then
+join them into a tree.
 """
 
 from collections import defaultdict
@@ -20,9 +21,9 @@ from state.counting.table import Table, table_of
 __all__ = ["Clusters", "class_pairs", "cluster", "follow", "mutual_information"]
 
 _MAX_SWEEPS = 8
-_ENOUGH_BITS = 0.004  # A sweep that gains less is the last.
-_MAX_AGE = 0.25
-_STEP = 0.1  # In the log of a word's uses a post.
+_ENOUGH_BITS = 0.004  # Sweeps stop when one gains less mutual information than this.
+_MAX_AGE = 0.25  # The tree is rebuilt once this share of the posts is newer than it.
+_STEP = 0.1  # A word is placed again when the log of its uses per post crosses a multiple of this.
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,10 @@ def _neighbours(bigrams: csr_array) -> tuple[Table, Table]:
 
 
 def _seeded(start: np.ndarray, size: int) -> np.ndarray:
-    """Words with no class wait in class `size`. Each empty class gets the commonest word that leads no other."""
+    """The initial classes. Words with no class are put in an extra one, numbered `size`.
+
+    Each empty class is seeded with the commonest word that is not already the commonest of another class.
+    """
     classes = np.where((start < 0) | (start >= size), size, start).astype(np.int32)
     used, leaders = np.unique(classes, return_index=True)
     empty = np.setdiff1d(np.arange(size), used)

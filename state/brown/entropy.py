@@ -1,4 +1,7 @@
-"""The objective: n log n summed over pairs of classes, less the same over their row and column totals."""
+"""The objective of Brown clustering: the average mutual information of adjacent classes.
+
+Up to constants, it is n log n summed over the counts of class pairs, less the same over their row and column totals.
+"""
 
 import numpy as np
 from scipy.sparse import csr_array

@@ -16,7 +16,7 @@ _MAX_SHORTLIST = 48
 
 
 @step
-def _gather(
+def _neighbour_classes(
     table: Table, word: int, classes: np.ndarray, places: np.ndarray, found: np.ndarray, amounts: np.ndarray
 ) -> tuple[int, float, float]:
     """List the classes on one side of a word. Returns their number, all its pairs, and its pairs with itself."""
@@ -36,7 +36,7 @@ def _gather(
 
 
 @step
-def _shift(
+def _add_word(
     views: tuple[np.ndarray, np.ndarray],
     target: int,
     sign: float,
@@ -45,6 +45,7 @@ def _shift(
     amounts: np.ndarray,
     with_itself: float,
 ) -> None:
+    """Add a word's pair counts to those of class `target`, or subtract them if `sign` is -1."""
     for i in range(sizes[_AFTER]):
         views[_AFTER][target, found[_AFTER, i]] += sign * amounts[_AFTER, i]
         views[_BEFORE][found[_AFTER, i], target] += sign * amounts[_AFTER, i]
@@ -82,6 +83,7 @@ def _exact_gain(
 
 @step
 def _take_best(scores: np.ndarray) -> int:
+    """The index of the highest score, which is then struck out."""
     # Integer comparisons vectorize, and these floats are all negative, so the least integer is the greatest.
     bits = scores.view(np.int32)
     best = np.int64(1) << 62
@@ -94,7 +96,7 @@ def _take_best(scores: np.ndarray) -> int:
 @kernel
 def sweep(after: Table, before: Table, words: np.ndarray, classes: np.ndarray, pairs: np.ndarray) -> None:
     """Visit each of `words`, updating `classes` and `pairs`. The last class holds words that must move."""
-    width, waiting = len(pairs), len(pairs) - 1
+    width, unassigned = len(pairs), len(pairs) - 1
     views, totals = (pairs, pairs.T.copy()), np.zeros((2, width))
     logs = np.empty((2, width, width), np.float32)  # [side, neighbour, class]
     log_totals, members = np.empty((2, width), np.float32), np.zeros(width, np.int64)
@@ -107,47 +109,49 @@ def sweep(after: Table, before: Table, words: np.ndarray, classes: np.ndarray, p
     for word in range(len(classes)):
         members[classes[word]] += 1
     places, found, amounts = np.zeros(width, np.int32), np.zeros((2, width), np.uint32), np.zeros((2, width))
-    sizes, uses, cells, scores = np.zeros(2, np.int64), np.zeros(2), np.zeros(width), np.zeros(waiting, np.float32)
+    sizes, uses, cells, scores = np.zeros(2, np.int64), np.zeros(2), np.zeros(width), np.zeros(unassigned, np.float32)
 
     for word in words:
-        home = classes[word]
-        if home != waiting and members[home] == 1:
+        current = classes[word]
+        if current != unassigned and members[current] == 1:
             continue
         with_itself = 0.0
         for side in range(2):
             table = after if side == _AFTER else before
-            sizes[side], uses[side], with_itself = _gather(table, word, classes, places, found[side], amounts[side])
-            totals[side, home] -= uses[side]
-        _shift(views, home, -1.0, sizes, found, amounts, with_itself)
+            sizes[side], uses[side], with_itself = _neighbour_classes(
+                table, word, classes, places, found[side], amounts[side]
+            )
+            totals[side, current] -= uses[side]
+        _add_word(views, current, -1.0, sizes, found, amounts, with_itself)
 
-        for k in range(waiting):
+        for k in range(unassigned):
             scores[k] = -1 - np.float32(uses[0]) * log_totals[0, k] - np.float32(uses[1]) * log_totals[1, k]
         for side in range(2):
             for i in range(sizes[side]):
                 amount, row = np.float32(amounts[side, i]), logs[side, found[side, i]]
-                for k in range(waiting):
+                for k in range(unassigned):
                     scores[k] += amount * row[k]
 
         # The estimate suits a word that is small beside its class, so commoner words get longer shortlists.
-        shortlist = min(waiting, _MAX_SHORTLIST, 2 + int(np.sqrt(uses[0] + uses[1]) / 5))
-        best, best_gain = home, -np.inf
-        for attempt in range(home == waiting, shortlist + 1):
-            target = _take_best(scores) if attempt else home
-            if attempt and target == home:
+        shortlist = min(unassigned, _MAX_SHORTLIST, 2 + int(np.sqrt(uses[0] + uses[1]) / 5))
+        best, best_gain = current, -np.inf
+        for attempt in range(current == unassigned, shortlist + 1):
+            target = _take_best(scores) if attempt else current
+            if attempt and target == current:
                 continue
             gain = _exact_gain(views, target, sizes, found, amounts, with_itself, cells)
             gain -= pooling_gain(totals[0, target], uses[0]) + pooling_gain(totals[1, target], uses[1])
             if gain > best_gain + 1e-6:
                 best, best_gain = target, gain
 
-        _shift(views, best, 1.0, sizes, found, amounts, with_itself)
+        _add_word(views, best, 1.0, sizes, found, amounts, with_itself)
         for side in range(2):
             totals[side, best] += uses[side]
-        if best != home:
+        if best != current:
             classes[word] = best
-            members[home] -= 1
+            members[current] -= 1
             members[best] += 1
-            for changed in (np.int64(home), np.int64(best)):
+            for changed in (np.int64(current), np.int64(best)):
                 for side in range(2):
                     log_totals[side, changed] = np.log(totals[side, changed] + 1)
                     for i in range(sizes[side]):

@@ -1,4 +1,7 @@
-"""Brown's greedy merges: join the two classes whose union loses least information, until one is left. O(classes³)."""
+"""The agglomerative step of Brown et al. (1992), which takes O(classes³) time.
+
+It merges the two classes whose union loses the least mutual information, until one class is left.
+"""
 
 import numpy as np
 

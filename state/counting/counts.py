@@ -70,7 +70,7 @@ class Counts:
         return replace(self, near=_at_least(self.near, count), far=_at_least(self.far, count))
 
     def __add__(self, other: "Counts") -> "Counts":
-        """Both must be in order of key, as the sum is. That makes adding a linear merge."""
+        """Both must be sorted by key, as the sum is, so that adding is a merge in linear time."""
         keys, mine, theirs = merged_keys(self.keys, other.keys)
         words, usage = np.empty(len(keys), object), np.zeros((len(keys), 4), np.int64)
         words[mine], words[theirs] = self.words, other.words
@@ -91,7 +91,7 @@ class Counts:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, is_final: bool = False) -> "Counts":
-        """Counts that nothing will be added to take less room."""
+        """With `is_final`, nothing may be added to the result, so its counts can be held in 32 bits."""
         words, kind = archive.to_lines(arrays["words"]), narrowest(arrays["usage"]) if is_final else np.int64
         near, far = (archive.to_table(archive.section(name, arrays), kind) for name in ("near", "far"))
         phrases = Phrases.from_arrays(archive.section("phrases", arrays))
@@ -183,7 +183,7 @@ def _record(
 
 @kernel
 def _count_pairs(run: np.ndarray, gap: int, edge: int, words: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """CSR arrays, by a counting sort on the right word and then on the left."""
+    """Count the pairs `gap` apart, as CSR arrays. It is a radix sort, on the right word and then on the left."""
     left_starts, right_ends = np.zeros(words + 1, np.int32), np.zeros(words + 1, np.int32)
     for i in range(len(run) - gap):
         if gap == 1 or run[i + 1] != edge:

@@ -1,4 +1,4 @@
-"""Positive pointwise mutual information between words and their positional contexts."""
+"""Positive pointwise mutual information between words and positional contexts (Levy, Goldberg and Dagan 2015)."""
 
 import numpy as np
 from scipy.sparse import csr_array, hstack

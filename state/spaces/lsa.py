@@ -1,4 +1,4 @@
-"""Latent semantic analysis: the SVD of a word-by-post matrix, whose neighbours share a topic."""
+"""Latent semantic analysis (Deerwester et al. 1990): the SVD of a word-by-post matrix. Near words share a topic."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,8 @@
-"""A truncated SVD that follows a changing sparse matrix.
+"""A truncated SVD that tracks a changing sparse matrix.
 
-A sliding window changes most cells a little, so a low-rank update does not fit. Subspace iteration from the last
-result does: it stops as soon as a step adds next to no energy.
+A sliding window changes most cells a little, so a low-rank update does not apply. This uses subspace iteration (Halko,
+Martinsson and Tropp 2011), started from the last result. It stops when a step adds almost nothing to the energy, which
+is the sum of the squared singular values.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from scipy.sparse import csr_array
 from state.jit.kernel import kernel
 from state.jit.simd import DIMENSIONS, add_scaled, aligned_zeros, load, prefetch, store, zero
 
-_ENOUGH_GAIN = 0.001  # Of the energy, in one multiplication.
+_ENOUGH_GAIN = 0.001  # Iteration stops when one multiplication adds less than this share of the energy.
 _MAX_STEPS = 30
 
 
@@ -59,7 +60,7 @@ def _principal_axes(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _inverse(energies: np.ndarray) -> np.ndarray:
-    """Directions lost in rounding, as in a matrix of lower rank, get zero."""
+    """The pseudo-inverse: directions that are lost in rounding, as in a matrix of lower rank, get zero."""
     return np.divide(1, energies, out=np.zeros_like(energies), where=energies > 1e-6 * energies[0])
 
 

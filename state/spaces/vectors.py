@@ -30,7 +30,7 @@ class Vectors:
 
     @cached_property
     def inverse_norms(self) -> np.ndarray:
-        """Of the codes. Zero for a word with no vector."""
+        """One over the length of each row of codes, or zero for a word with no vector."""
         norms = np.sqrt(np.einsum("ij,ij->i", self.codes, self.codes, dtype=np.float32))
         return np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
 
@@ -38,7 +38,7 @@ class Vectors:
         return self.codes[ids] * self.inverse_norms[ids, None]
 
     def cosines(self, word: int) -> np.ndarray:
-        """Of every word with this one."""
+        """The cosine of every word with this one."""
         return _dots(self.codes, self.unit(word)) * self.inverse_norms
 
     def pair_cosines(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:

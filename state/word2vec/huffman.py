@@ -1,8 +1,8 @@
-"""The Huffman tree of hierarchical softmax, for a vocabulary that keeps growing.
+"""The Huffman tree of hierarchical softmax (Mikolov et al. 2013), for a vocabulary that keeps growing.
 
-A new word is grafted beside a rare one, which disturbs no other word's path. When the counts have grown several
-times over, the tree is built anew. Its nodes then start from zero, which the word vectors soon teach again, so
-they are never stored or shared between learners.
+A new word is added by splitting a rare word's leaf, which changes no other word's path. When the counts have grown
+several times over, the tree is rebuilt. The vectors of its inner nodes then start from zero. Training soon recovers
+them from the word vectors, so they are never stored or shared between learners.
 """
 
 import numpy as np

@@ -56,14 +56,14 @@ def learning_rate(frequency: float) -> float:
 
 @step
 def keep_chance(frequency: float, total: float) -> Any:
-    """That a use survives subsampling."""
+    """The probability that a use survives the subsampling of frequent words."""
     rarity = np.float32(SUBSAMPLING * total + 1e-9) / np.float32(frequency + 1e-9)
     return min(np.float32(1), np.sqrt(rarity) + rarity)
 
 
 @kernel
 def set_rates(ids: np.ndarray, words: np.ndarray, boost: float, rates: np.ndarray) -> None:
-    """For the rows of these ids of a `Census`."""
+    """Set the learning rates of the rows that belong to these ids of a `Vocabulary`."""
     for word in ids:
         if words[word].row >= 0:
             rates[words[word].row] = boost * learning_rate(words[word].frequency)
@@ -80,7 +80,10 @@ def initialize(weights: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
 
 @kernel
 def noise_table(frequency: np.ndarray, bits: int) -> np.ndarray:
-    """2 ** bits places in `frequency`, each as often as it should be a negative, mixed so as to be read in order."""
+    """word2vec's unigram table: 2 ** bits indices into `frequency`, in proportion to the noise distribution.
+
+    They are interleaved, so that reading the table in order draws well-mixed negatives.
+    """
     table, weights, total = np.empty(1 << bits, np.int32), np.empty(len(frequency), np.float32), 0.0
     for place in range(len(frequency)):
         weights[place] = np.float32(frequency[place] + 1e-9) ** np.float32(NOISE_POWER)
@@ -98,7 +101,7 @@ def noise_table(frequency: np.ndarray, bits: int) -> np.ndarray:
 def plan(ids: np.ndarray, offsets: np.ndarray, words: np.ndarray, total: float, noise: np.ndarray, seed: int) -> Plan:
     """Make every random choice for a batch, so that training can fetch rows before it needs them.
 
-    `ids` and `words` are a `Census`'s.
+    `ids` and `words` are a `Vocabulary`'s.
     Returns, for each token that survives subsampling, its row followed by its negatives, and its window's span.
     """
     most, kept = offsets[-1] - offsets[0], 0
@@ -138,15 +141,18 @@ def redirect(targets: np.ndarray, places: np.ndarray, first: int) -> None:
 
 
 @step
-def _descend(vector: Any, outputs: np.ndarray, places: np.ndarray, lesson: np.ndarray, count: int) -> Any:
-    """One logistic step for each output row, with its label and rate from `lesson`. Returns the vector's gradient."""
+def _descend(vector: Any, outputs: np.ndarray, places: np.ndarray, examples: np.ndarray, count: int) -> Any:
+    """Take one SGD step of logistic regression for each output row, and return the gradient for `vector`.
+
+    `examples` holds each row's label and learning rate, and has room for its error.
+    """
     for k in range(count):
-        lesson[_ERROR, k] = lesson[_LABEL, k] - _sigmoid(dot(vector, load(outputs, places[k])))
+        examples[_ERROR, k] = examples[_LABEL, k] - _sigmoid(dot(vector, load(outputs, places[k])))
     gradient = zero()
     for k in range(count):
         output = load(outputs, places[k])
-        gradient = add_scaled(gradient, lesson[_ERROR, k], output)
-        store(outputs, places[k], add_scaled(output, lesson[_ERROR, k] * lesson[_RATE, k], vector))
+        gradient = add_scaled(gradient, examples[_ERROR, k], output)
+        store(outputs, places[k], add_scaled(output, examples[_ERROR, k] * examples[_RATE, k], vector))
     return gradient
 
 
@@ -161,7 +167,7 @@ def train(
     """
     nodes, paths, depths = tree
     outputs = nodes if len(nodes) else weights.reshape(-1, DIMENSIONS)
-    places, lesson = np.empty(MAX_DEPTH, np.uint32), np.empty((3, MAX_DEPTH), np.float32)
+    places, examples = np.empty(MAX_DEPTH, np.uint32), np.empty((3, MAX_DEPTH), np.float32)
     last = len(targets) - 1
     for centre in range(len(targets)):
         word, following, count = targets[centre, 0], targets[min(centre + 1, last)], 0
@@ -169,15 +175,15 @@ def train(
         if len(nodes):
             count = depths[word]
             for k in range(count):
-                places[k], lesson[_LABEL, k] = paths[word, k] >> 1, paths[word, k] & 1
-                lesson[_RATE, k] = min(NODE_RATE, RATE_FLOOR * (1 + k / 2))
+                places[k], examples[_LABEL, k] = paths[word, k] >> 1, paths[word, k] & 1
+                examples[_RATE, k] = min(NODE_RATE, RATE_FLOOR * (1 + k / 2))
             for k in range(max(0, depths[following[0]] - 5), depths[following[0]]):
                 prefetch(nodes, paths[following[0], k] >> 1)
         else:
             for k in range(1 + NEGATIVES):
                 prefetch(weights, 2 * following[k] + OUTPUT)
                 places[count] = 2 * targets[centre, k] + OUTPUT
-                lesson[_LABEL, count], lesson[_RATE, count] = k == 0, rates[targets[centre, k]]
+                examples[_LABEL, count], examples[_RATE, count] = k == 0, rates[targets[centre, k]]
                 count += k == 0 or targets[centre, k] != word
         start, end = windows[centre, 0], windows[centre, 1]
         gradient = zero()
@@ -186,11 +192,11 @@ def train(
             for context in range(start, end):
                 share = np.float32(context != centre) / np.float32(end - start - 1)
                 mean = add_scaled(mean, share, load(weights, 2 * targets[context, 0] + INPUT))
-            gradient = _descend(mean, outputs, places, lesson, count)
+            gradient = _descend(mean, outputs, places, examples, count)
         for context in range(start, end):
             if context != centre:
                 row = targets[context, 0]
                 vector = load(weights, 2 * row + INPUT)
                 if not is_cbow:
-                    gradient = _descend(vector, outputs, places, lesson, count)
+                    gradient = _descend(vector, outputs, places, examples, count)
                 store(weights, 2 * row + INPUT, add_scaled(vector, rates[row], gradient))

@@ -1,8 +1,9 @@
-"""Joins two copies of the word vectors that trained apart from one base.
+"""Merges two replicas of the word vectors that were trained separately from the same starting point.
 
-Adding their moves overshoots along a direction in which both have already arrived, and averaging them wastes half of
-what each learned along the others. So each direction gets what one copy would have moved with the steps of both.
-How soon a row arrives depends on the loss's curvature, which is about the covariance of the rows that it meets.
+Summing their updates overshoots along a direction in which both have already converged. Averaging them, as local SGD
+does, wastes half of what each learned along the other directions. So along each direction the summed update is scaled
+to what one replica would have made with the gradient steps of both. How soon a row converges depends on the curvature
+of the loss, which is approximated by the covariance of the rows that it is multiplied with.
 """
 
 from typing import NamedTuple
@@ -13,10 +14,10 @@ from state.jit.kernel import kernel, step
 from state.jit.simd import DIMENSIONS, add_scaled, dot, load, store, zero
 from state.word2vec.kernels import INPUT, NEGATIVES, NOISE_POWER, WINDOW, keep_chance, learning_rate
 
-_AXES = 8  # The steepest directions. The others are alike, and are taken together.
+_AXES = 8  # The directions of highest curvature are treated one by one. All the others share one value.
 _POWER_STEPS = 8
-_STIFFNESS = 1.5
-_ROUNDING = 1e-6  # A squared move below this share of a row's squared length comes from storing it.
+_CURVATURE_SCALE = 1.5
+_ROUNDING = 1e-6  # A squared update below this share of a row's squared length is only float16 rounding.
 
 
 class Curvature(NamedTuple):
@@ -25,7 +26,7 @@ class Curvature(NamedTuple):
 
     @classmethod
     def of(cls, sample: np.ndarray) -> "Curvature":
-        """From rows of weights, drawn as negatives are."""
+        """Estimate it from a sample of rows that is drawn from the noise distribution."""
         # Hierarchical softmax has no output rows. Its nodes span what the inputs do.
         met = (sample[:, 1 - side] if sample[:, 1 - side].any() else sample[:, side] for side in range(2))
         axes, values = zip(*(_principal_axes(np.ascontiguousarray(rows)) for rows in met), strict=True)
@@ -34,7 +35,10 @@ class Curvature(NamedTuple):
 
 @kernel
 def _principal_axes(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """By subspace iteration. BLAS would leave its threads spinning on the cores that training needs."""
+    """The top eigenvectors and eigenvalues of the rows' second moment, by subspace iteration.
+
+    This avoids BLAS, which would leave its threads spinning on the cores that training needs.
+    """
     axes, values = np.zeros((_AXES, DIMENSIONS), np.float32), np.zeros(_AXES + 1, np.float32)
     for k in range(_AXES):
         axes[k, k] = 1
@@ -57,7 +61,7 @@ def _principal_axes(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def efforts(uses: np.ndarray, frequency: np.ndarray, total: float) -> np.ndarray:
+def rate_sums(uses: np.ndarray, frequency: np.ndarray, total: float) -> np.ndarray:
     """For each row and side, the sum of the learning rates of the steps that these uses led to."""
     result, centres, noise = np.empty((len(uses), 2), np.float32), 0.0, 1e-9
     for i in range(len(uses)):
@@ -71,9 +75,12 @@ def efforts(uses: np.ndarray, frequency: np.ndarray, total: float) -> np.ndarray
 
 
 @step
-def _share(mine: float, theirs: float, curvature: float) -> float:
-    """Of the summed moves, if an effort e takes a row e / (1 + e) of the way."""
-    a, b = _STIFFNESS * curvature * mine + 1e-9, _STIFFNESS * curvature * theirs
+def _update_scale(mine: float, theirs: float, curvature: float) -> float:
+    """The factor for the sum of two updates, given each replica's sum of learning rates.
+
+    A row is taken to go x / (1 + x) of the way to its optimum, where x is the curvature times that sum.
+    """
+    a, b = _CURVATURE_SCALE * curvature * mine + 1e-9, _CURVATURE_SCALE * curvature * theirs
     return (a + b) / (1 + a + b) / (a / (1 + a) + b / (1 + b))
 
 
@@ -83,23 +90,23 @@ def merge(
     rows: np.ndarray,
     bases: np.ndarray,
     theirs: np.ndarray,
-    my_efforts: np.ndarray,
-    their_efforts: np.ndarray,
+    my_rate_sums: np.ndarray,
+    their_rate_sums: np.ndarray,
     curvature: Curvature,
 ) -> None:
-    """Take the other copy's moves into `weights[rows]`. The other arrays have an entry for each of `rows`."""
+    """Merge the other replica's updates into `weights[rows]`. The other arrays have an entry for each of `rows`."""
     for i in range(len(rows)):
         for side in range(2):
             base = load(bases, 2 * i + side)
-            their_move = add_scaled(load(theirs, 2 * i + side), -1, base)
-            if dot(their_move, their_move) <= _ROUNDING * dot(base, base):
+            their_update = add_scaled(load(theirs, 2 * i + side), -1, base)
+            if dot(their_update, their_update) <= _ROUNDING * dot(base, base):
                 continue
-            both = add_scaled(add_scaled(their_move, 1, load(weights, 2 * rows[i] + side)), -1, base)
-            mine, other = my_efforts[i, side], their_efforts[i, side]
-            usual = _share(mine, other, curvature.values[side, _AXES])
+            both = add_scaled(add_scaled(their_update, 1, load(weights, 2 * rows[i] + side)), -1, base)
+            mine, other = my_rate_sums[i, side], their_rate_sums[i, side]
+            usual = _update_scale(mine, other, curvature.values[side, _AXES])
             move = add_scaled(zero(), usual, both)
             for k in range(_AXES):
                 axis = load(curvature.axes, side * _AXES + k)
-                extra = _share(mine, other, curvature.values[side, k]) - usual
+                extra = _update_scale(mine, other, curvature.values[side, k]) - usual
                 move = add_scaled(move, extra * dot(both, axis), axis)
             store(weights, 2 * rows[i] + side, add_scaled(base, 1, move))

@@ -1,7 +1,8 @@
 """The threads that train one set of word vectors.
 
-They share most rows without locks (Hogwild). Cores would fight over the commonest words' rows, so a helper trains
-its own copy of those and merges it after each batch. The caller reads on meanwhile, and trains when no helper is free.
+They update most rows without locks (Hogwild!, Niu et al. 2011). The cores would contend for the rows of the commonest
+words, so each worker thread trains its own replica of those and merges it after each batch. The calling thread goes on
+reading meanwhile, and trains a batch itself when no worker is free.
 """
 
 import threading
@@ -17,14 +18,16 @@ from state.word2vec import kernels, merging
 from state.word2vec.merging import Curvature
 
 _HOT_ROWS = 3000
-_WORTH_A_HELPER = 8000  # Centres. A smaller batch is trained sooner than the rows are copied.
+_MIN_WORKER_BATCH = 8000  # In centre words. A smaller batch takes less time to train than the hot rows take to copy.
 
 
 @dataclass(frozen=True)
 class HotRows:
+    """The rows of the commonest words, of which each worker has a replica."""
+
     rows: np.ndarray
-    places: np.ndarray  # Of every row in `rows`, or -1.
-    efforts: np.ndarray  # For each centre trained.
+    places: np.ndarray  # For every row of the model, its index in `rows`, or -1.
+    rate_sums: np.ndarray  # The expected sum of learning rates that each row gets for one centre word.
     curvature: Curvature
 
     @classmethod
@@ -33,7 +36,7 @@ class HotRows:
         places = np.full(capacity, -1, np.int16)
         places[rows] = np.arange(len(rows))
         shares = (frequency[rows] / max(total, 1)).astype(np.float32)
-        return cls(rows, places, merging.efforts(shares, frequency[rows], total), curvature)
+        return cls(rows, places, merging.rate_sums(shares, frequency[rows], total), curvature)
 
 
 class Trainers:
@@ -42,32 +45,34 @@ class Trainers:
         self.weights, self.rates = self._all_rows[:capacity], np.zeros(len(self._all_rows), np.float32)
         self._pool: ThreadPoolExecutor | None = None
         self._jobs: list[Future[None]] = []
-        self._helper, self._first_rows = threading.local(), count(capacity, 2 * _HOT_ROWS)
+        self._worker, self._first_rows = threading.local(), count(capacity, 2 * _HOT_ROWS)
 
     def train(self, plan: kernels.Plan, is_cbow: bool, tree: kernels.Tree, hot: HotRows, threads: int) -> None:
         """With more than one thread, the weights are final only after `finish`."""
         while self._jobs and self._jobs[0].done():
             self._jobs.pop(0).result()
-        if len(self._jobs) >= 2 * (threads - 1) or len(plan[0]) < _WORTH_A_HELPER:
+        if len(self._jobs) >= 2 * (threads - 1) or len(plan[0]) < _MIN_WORKER_BATCH:
             return kernels.train(self._all_rows, self.rates, *plan, is_cbow, tree)
         self._pool = self._pool or ThreadPoolExecutor(threads - 1)
-        self._jobs.append(self._pool.submit(self._help, plan, is_cbow, tree, hot, threads - 1))
+        self._jobs.append(self._pool.submit(self._train_in_worker, plan, is_cbow, tree, hot, threads - 1))
 
     def finish(self) -> None:
         while self._jobs:
             self._jobs.pop(0).result()
 
-    def _help(self, plan: kernels.Plan, is_cbow: bool, tree: kernels.Tree, hot: HotRows, others: int) -> None:
+    def _train_in_worker(
+        self, plan: kernels.Plan, is_cbow: bool, tree: kernels.Tree, hot: HotRows, others: int
+    ) -> None:
         if len(tree[0]):  # A word's path is found by its row, so it must keep that row.
             return kernels.train(self._all_rows, self.rates, *plan, is_cbow, tree)
-        if not hasattr(self._helper, "first"):
-            self._helper.first = next(self._first_rows)
-        own, base = self._helper.first + np.arange(2 * len(hot.rows), dtype=np.int32).reshape(2, -1)
+        if not hasattr(self._worker, "first"):
+            self._worker.first = next(self._first_rows)
+        own, base = self._worker.first + np.arange(2 * len(hot.rows), dtype=np.int32).reshape(2, -1)
         copy_rows(self._all_rows, hot.rows, self._all_rows, base)
         copy_rows(self._all_rows, base, self._all_rows, own)
         self.rates[own] = self.rates[hot.rows]
         kernels.redirect(plan[0], hot.places, own[0])
         kernels.train(self._all_rows, self.rates, *plan, is_cbow, tree)
         bases, trained = (self._all_rows[rows[0] : rows[-1] + 1] for rows in (base, own))
-        effort = hot.efforts * np.float32(len(plan[0]))
-        merging.merge(self._all_rows, hot.rows, bases, trained, others * effort, effort, hot.curvature)
+        rate_sums = hot.rate_sums * np.float32(len(plan[0]))
+        merging.merge(self._all_rows, hot.rows, bases, trained, others * rate_sums, rate_sums, hot.curvature)

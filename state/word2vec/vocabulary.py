@@ -1,4 +1,4 @@
-"""How often a learner has lately seen each word, and so which words have a row of the vectors."""
+"""The vocabulary of online word2vec: decaying word counts, which decide the words that have vectors."""
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from state.text.keys import KeyIndex
 
 MIN_COUNT = 3  # A word gets a row in the batch that brings its count to this.
 HALF_LIFE = 100_000_000  # Tokens. Counts fade, so dead words are the first to be evicted.
-_WAITING_PER_ROW = 3
+_CANDIDATES_PER_ROW = 3
 _WORD = np.dtype([("frequency", np.float64), ("unshared", np.float32), ("row", np.int32)], align=True)
 
 
-class Census:
+class Vocabulary:
     """Every word lately seen has an id. At most `capacity` also have a row, and the rarest make way for new ones."""
 
     def __init__(self, capacity: int) -> None:
@@ -25,21 +25,21 @@ class Census:
 
     @property
     def ids(self) -> np.ndarray:
-        """Of each row."""
+        """The id of the word that each row belongs to."""
         return self._ids[: self._size]
 
     def rows_of(self, keys: np.ndarray) -> np.ndarray:
-        """-1 for a word with none."""
+        """Each word's row, or -1 if it has none."""
         return np.append(self.words["row"], -1)[self.index.find(keys)]
 
     def frequencies_of(self, keys: np.ndarray) -> np.ndarray:
         ids = self.index.find(keys)
         return np.where(ids >= 0, self.words["frequency"][ids], 0) if len(self.words) else np.zeros(len(keys))
 
-    def enrol(self, keys: np.ndarray) -> np.ndarray:
-        """Each key's id. Ids hold until the next call."""
-        if self.index.size > (1 + _WAITING_PER_ROW) * self._capacity:
-            self._forget_waiting_words()
+    def ids_of(self, keys: np.ndarray) -> np.ndarray:
+        """Each key's id. Unknown keys get new ones, and all ids are valid only until the next call."""
+        if self.index.size > (1 + _CANDIDATES_PER_ROW) * self._capacity:
+            self._prune_candidates()
         while self.tokens > 2 * HALF_LIFE:
             self.words["frequency"] /= 2
             self.tokens /= 2
@@ -54,7 +54,7 @@ class Census:
         return _count(ids, self.words)
 
     def add(self, ids: np.ndarray, uses: np.ndarray) -> None:
-        """Uses that another learner has counted. The ids are distinct."""
+        """Add uses that another learner has counted. The ids must be distinct."""
         self.words["frequency"][ids] += uses
         self.tokens += uses.sum(dtype=np.float64)
 
@@ -62,7 +62,7 @@ class Census:
         self.words["frequency"] = self.words["unshared"]
         self.tokens = self.words["frequency"].sum()
 
-    def admit(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def assign_rows(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Give rows to words that have none, the commonest first. Returns the rows, and each one's place in `ids`."""
         newcomers, places = np.unique(ids, return_index=True)
         rows = np.arange(self._size, min(self._capacity, self._size + len(newcomers)), dtype=np.int32)
@@ -74,7 +74,7 @@ class Census:
         return rows, places[chosen]
 
     def _evict(self, count: int) -> np.ndarray:
-        """The rarest tenth is listed once, and serves many batches."""
+        """Free up to `count` rows of rare words. The rarest tenth is listed once, to save a sort in every batch."""
         frequency = self.words["frequency"]
         if count > len(self._rarest):
             self._rarest = np.argsort(frequency[self.ids], kind="stable")[: self._size // 10].astype(np.int32)
@@ -84,10 +84,11 @@ class Census:
         self.words[self._ids[rows]] = (0, 0, -1)
         return rows
 
-    def _forget_waiting_words(self) -> None:
-        waiting = np.flatnonzero(self.words["row"][: self.index.size] < 0)
-        waiting = waiting[np.argsort(self.words["frequency"][waiting], kind="stable")]
-        kept = np.append(self.ids, waiting[len(waiting) // 2 :])
+    def _prune_candidates(self) -> None:
+        """Forget the rarer half of the words that are counted but have no row yet."""
+        candidates = np.flatnonzero(self.words["row"][: self.index.size] < 0)
+        candidates = candidates[np.argsort(self.words["frequency"][candidates], kind="stable")]
+        kept = np.append(self.ids, candidates[len(candidates) // 2 :])
         self.index, self.words = KeyIndex(self.index.keys()[kept]), self.words[kept]
         self.ids[:] = np.arange(self._size)
 

@@ -19,7 +19,7 @@ from state.text.tokenizer import tokenize
 from state.word2vec import huffman, kernels
 from state.word2vec.huffman import HuffmanTree
 from state.word2vec.online import Embeddings
-from state.word2vec.vocabulary import Census
+from state.word2vec.vocabulary import Vocabulary
 from stream.sources.synthetic import Babbler
 from tests.harness import EXACT, made_up_posts, tmrw
 from tests.state.word2vec.test_skipgram import cosine
@@ -89,12 +89,12 @@ def test_dot_products_track_pmi_less_log_k():
     joint = affinity[np.add.outer(np.arange(size), np.arange(size)) % size] / affinity.sum() / size
     weights, rows = np.zeros((size, 2, DIMENSIONS), np.float32), np.arange(size, dtype=np.int32)
     kernels.initialize(weights, rows, rows.astype(np.int64))
-    census, noise = Census(size), random.permutation(np.arange(1 << 18, dtype=np.int32) % size)
-    census.enrol(rows.astype(np.int64))
-    census.words["frequency"], census.words["row"][:size] = 1, rows
+    vocabulary, noise = Vocabulary(size), random.permutation(np.arange(1 << 18, dtype=np.int32) % size)
+    vocabulary.ids_of(rows.astype(np.int64))
+    vocabulary.words["frequency"], vocabulary.words["row"][:size] = 1, rows
     for seed, rate in enumerate(np.geomspace(0.05, 0.001, 20)):
         posts = np.array(np.divmod(random.choice(size * size, 50_000, p=joint.ravel()), size), np.int32).T.ravel()
-        plan = kernels.plan(posts, np.arange(0, len(posts) + 1, 2), census.words, 1e9, noise, seed)
+        plan = kernels.plan(posts, np.arange(0, len(posts) + 1, 2), vocabulary.words, 1e9, noise, seed)
         kernels.train(weights, np.full(size, rate, np.float32), *plan, False, kernels.NO_TREE)
     inputs, outputs = weights[:, kernels.INPUT], weights[:, kernels.OUTPUT]
     apart = ~np.eye(size, dtype=bool)

@@ -6,7 +6,7 @@ from state.text.keys import keys_of
 from state.text.tokenizer import tokenize
 from state.word2vec import kernels, merging
 from state.word2vec.online import Embeddings
-from state.word2vec.vocabulary import Census
+from state.word2vec.vocabulary import Vocabulary
 from tests.harness import made_up_posts
 
 
@@ -22,10 +22,10 @@ def learn(embeddings, posts, threads=1, size=500):
 
 
 def test_windows_stay_inside_a_post_and_subsampling_has_its_rate():
-    census = Census(2)
-    ids = census.enrol(np.tile([5, 6, 7, 6], 5000))
-    census.words[:3] = [(10, 0, 0), (100_000, 0, 1), (2, 0, -1)]
-    targets, windows = kernels.plan(ids, np.arange(0, 20001, 4), census.words, 1e6, np.array([1], np.int32), 7)
+    vocabulary = Vocabulary(2)
+    ids = vocabulary.ids_of(np.tile([5, 6, 7, 6], 5000))
+    vocabulary.words[:3] = [(10, 0, 0), (100_000, 0, 1), (2, 0, -1)]
+    targets, windows = kernels.plan(ids, np.arange(0, 20001, 4), vocabulary.words, 1e6, np.array([1], np.int32), 7)
     assert np.count_nonzero(targets[:, 0] == 0) == 5000
     assert abs(np.count_nonzero(targets[:, 0] == 1) / 10_000 - 0.11) < 0.01
     assert abs(np.count_nonzero(np.diff(np.flatnonzero(targets[:, 0] == 0)) == 3) / 5000 - 0.11**2) < 0.005
@@ -72,13 +72,13 @@ def test_merging_matches_its_formula_in_the_curvature_s_own_basis():
     steep = np.append(2.0 ** -np.arange(8), np.full(DIMENSIONS - 8, 0.001))
     axes, values = (np.array([part] * 2, np.float32, order="C") for part in (basis.T[:8], steep[:9]))
     base, mine, theirs = random.normal(size=(3, 50, 2, DIMENSIONS)).astype(np.float32)
-    efforts = np.exp(random.normal(size=(2, 50, 2)) * 3).astype(np.float32)
-    efforts[0, 0], mine[0], theirs[1] = 0, base[0], base[1]
-    a, b = 1.5 * efforts[..., None] * steep
+    rate_sums = np.exp(random.normal(size=(2, 50, 2)) * 3).astype(np.float32)
+    rate_sums[0, 0], mine[0], theirs[1] = 0, base[0], base[1]
+    a, b = 1.5 * rate_sums[..., None] * steep
     shares = (a + b) / (1 + a + b) / (a / (1 + a) + b / (1 + b))
     expected = base + ((mine + theirs - 2 * base) @ basis * shares) @ basis.T
     expected[0], expected[1] = theirs[0], mine[1]  # A row that only one copy moved is that copy's.
-    merging.merge(mine, np.arange(50, dtype=np.int32), base, theirs, *efforts, merging.Curvature(axes, values))
+    merging.merge(mine, np.arange(50, dtype=np.int32), base, theirs, *rate_sums, merging.Curvature(axes, values))
     np.testing.assert_allclose(mine, expected, atol=1e-4)
 
 
