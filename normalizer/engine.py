@@ -32,17 +32,22 @@ class Engine:
     """Immutable, so that one call never mixes versions or decisions."""
 
     def __init__(
-        self, learned: Learned, preferences: Preferences, decisions: Sequence[Decision], model: Model | None
+        self,
+        learned: Learned,
+        preferences: Preferences,
+        decisions: Sequence[Decision],
+        model: Model | None,
+        before: "Engine | None" = None,
     ) -> None:
         self.learned, self.preferences, self.decisions, self.model = learned, preferences, tuple(decisions), model
         self.snapshot = snapshot = learned.snapshot
         self.version = snapshot.version.number if snapshot.version else 0
-        self.layer = DecisionLayer(snapshot, decisions)
+        self.layer = DecisionLayer(snapshot, decisions, before.layer if before else None)
 
     def normalize(self, texts: list[str], preferences: Preferences) -> list[Result]:
         tokens = tokenize(texts)
         found = self.learned.decoder.choose(tokens, preferences.threshold, preferences.kinds, preferences.alternatives)
-        choices = self.layer.apply(tokens, found)
+        choices = self.layer.apply(tokens, found, preferences.threshold, preferences.kinds)
         for rules in preferences.rules:
             choices = rules.apply(tokens, choices)
         results = apply_choices(texts, tokens, choices, self.version)

@@ -6,6 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Generic, Protocol, Self, TypeVar
 
 from state.decisions import Decision, Log
@@ -17,6 +18,7 @@ from state.storage.manifest import Manifest, Version
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.25
+_POLLS_BEFORE_WARMING = 8
 _MAX_RETRY_SECONDS = 30.0
 
 
@@ -136,7 +138,12 @@ class Follower(Generic[Followed]):
 
 
 def _poll_while_alive(reference: "weakref.ref[Follower]") -> None:
-    while follower := reference():
+    for polls in count():
+        if not (follower := reference()):
+            return
+        if polls == _POLLS_BEFORE_WARMING and follower.normalizer:
+            # It is here to stay, so its first decision should not have to wait for the compiler.
+            follower._attempt("polling", follower.normalizer.warm_up)
         follower.poll()
         del follower
         time.sleep(_POLL_SECONDS)

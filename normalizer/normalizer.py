@@ -16,7 +16,9 @@ from normalizer.following import Follower
 from normalizer.preferences import Options, Preferences, as_plain_data, as_words
 from normalizer.reference import Reference
 from normalizer.results import Result, Variant
+from normalizer.timeline import Timeline, timeline
 from state.decisions import Decision, decisions_of
+from state.errors import TmrwError
 from state.model import Model
 from state.snapshot import Snapshot
 
@@ -71,7 +73,7 @@ class Normalizer:
     def with_decisions(self, decisions: Sequence[Decision], model: Model | None = None) -> Self:
         """The same version and options under other decisions. `model` is where a pickle will find the version."""
         old = self._engine()
-        return self._answering_from(_always(Engine(old.learned, old.preferences, decisions, model or old.model)))
+        return self._answering_from(_always(Engine(old.learned, old.preferences, decisions, model or old.model, old)))
 
     @property
     def snapshot(self) -> Snapshot:
@@ -119,7 +121,9 @@ class Normalizer:
     def warm_up(self) -> None:
         """Build now what the first queries would otherwise wait for."""
         self.normalize("qzx qzxw 2", pin={"qzx": "q"})
-        _ = self._engine().learned.lexicon
+        engine = self._engine()
+        _ = engine.learned.lexicon
+        engine.layer.warm_up()
 
     @property
     def lexicon(self) -> dict[str, list[Variant]]:
@@ -132,6 +136,22 @@ class Normalizer:
     def standard_forms(self, word: str) -> list[Variant]:
         """What this spelling usually stands for."""
         return self._engine().by_variant.get(canonical(word), [])
+
+    @property
+    def watched(self) -> list[str]:
+        """The watched names."""
+        return list(self._engine().layer.watched)
+
+    def spellings(self, names: Iterable[str] | None = None) -> Timeline:
+        """How these watched names, or else all, were spelled in each bucket of the model's window."""
+        engine = self._engine()
+        watched = {canonical(name): name for name in engine.layer.watched}
+        wanted = watched if names is None else dict.fromkeys(map(canonical, as_words(names)))
+        if unknown := wanted.keys() - watched.keys():
+            raise TmrwError(f"{min(unknown)!r} is not watched: add it with tmrw review watch")
+        if engine.model is None:
+            raise TmrwError("a snapshot has no window: make the Normalizer with Normalizer.load")
+        return timeline(engine, engine.model, [watched[name] for name in wanted])
 
     def __copy__(self) -> Self:
         copied = object.__new__(type(self))

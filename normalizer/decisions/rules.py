@@ -23,6 +23,7 @@ class Rule(Struct, frozen=True, gc=False):
 
     pin: str | None = None
     is_protected: bool = False  # No edit may touch it.
+    is_name: bool = False  # A protected name may still be part of a longer one that is mended.
     rejects_all: bool = False  # No edit may be made within it, though it may be part of a longer one.
     rejected: frozenset[str] = frozenset()
 
@@ -33,7 +34,7 @@ class Rule(Struct, frozen=True, gc=False):
         return replace(self, pin=self.pin and self.pin + POSSESSIVE, rejected=rejected)
 
 
-PROTECTED = Rule(is_protected=True)
+_PROTECTED, _WATCHED = Rule(is_protected=True), Rule(is_protected=True, is_name=True)
 
 
 class Rules:
@@ -47,7 +48,7 @@ class Rules:
     @classmethod
     def of_options(cls, protect: Iterable[str], pin: Mapping[str, str]) -> "Rules":
         rules = {canonical(word): Rule(pin=form) for word, form in pin.items()}
-        rules |= dict.fromkeys(map(canonical, protect), PROTECTED)
+        rules |= dict.fromkeys(map(canonical, protect), _PROTECTED)
         rules.pop("", None)
         return cls(rules)
 
@@ -60,7 +61,7 @@ class Rules:
             if decision.action == "pin":
                 rules[word] = Rule(pin=decision.form)
             elif decision.action in ("protect", "watch"):
-                rules[word] = PROTECTED
+                rules[word] = _WATCHED if decision.action == "watch" else _PROTECTED
             elif decision.action == "reject" and decision.form is None:
                 rules[word] = replace(rule, pin=None, rejects_all=True)
             elif decision.action == "reject":
@@ -78,22 +79,31 @@ class Rules:
         rule = self._rules.get(variant)
         if rule and (rule.pin is not None or rule.is_protected or rule.rejects_all or canonical(form) in rule.rejected):
             return False
-        return " " not in variant or not any(self._rules.get(word) == PROTECTED for word in variant.split())
+        return " " not in variant or not any(self._rules.get(word) == _PROTECTED for word in variant.split())
 
-    def apply(self, tokens: Tokens, choices: list[Choice]) -> list[Choice]:
-        """The choices, in order of token, with those that are barred taken out and the pins put in."""
+    def apply(self, tokens: Tokens, choices: list[Choice], mendings: list[Choice] | None = None) -> list[Choice]:
+        """The choices, in order of token, with those that are barred taken out and the pins put in.
+
+        Mendings of watched names overrule the other choices, and are overruled by the rules.
+        """
+        size = len(tokens.keys)
         if not self._rules or not len(matches := self._index.find(tokens)):
-            return choices
-        rules, is_protection = self._numbered
-        protections, others = matches[is_protection[matches[:, 2]]], matches[~is_protection[matches[:, 2]]].tolist()
-        choices = clear_of(choices, protections, len(tokens.keys))
-        pins = list(_pins(tokens, protections, [match for match in others if rules[match[2]].pin is not None], rules))
+            return _overruled(choices, mendings or [], size)
+        rules, traits = self._numbered
+        is_protection, is_name = traits[matches[:, 2]].T
+        choices, others = _clear_of(choices, matches[is_protection], size), matches[~is_protection].tolist()
+        pinned = [match for match in others if rules[match[2]].pin is not None]
+        # For each token, whether a protection holds both it and the token before.
+        is_bound = _covered(matches[is_protection] + (1, 0, 0), size) if pinned or mendings else b""
+        if mendings:
+            mendings = [c for c in mendings if not (is_bound[c.first] or is_bound[c.last + 1])]
+            choices = _overruled(choices, _clear_of(mendings, matches[is_protection & ~is_name], size), size)
         for first, last, number in others:
             if rules[number].pin is None:
                 within = slice(bisect_left(choices, first, key=_first), bisect_right(choices, last, key=_first))
                 if within.start < within.stop:
                     choices[within] = _unrejected(tokens, first, last, choices[within], rules[number])
-        return overruled(choices, pins, len(tokens.keys))
+        return _overruled(choices, list(_pins(tokens, is_bound, pinned, rules)), size)
 
     @cached_property
     def _index(self) -> PhraseIndex:
@@ -101,45 +111,43 @@ class Rules:
 
     @cached_property
     def _numbered(self) -> tuple[list[Rule], np.ndarray]:
-        return list(self._rules.values()), np.array([rule.is_protected for rule in self._rules.values()])
+        return list(self._rules.values()), np.array(
+            [(rule.is_protected, rule.is_name) for rule in self._rules.values()]
+        )
 
 
-def clear_of(choices: list[Choice], spans: np.ndarray, token_count: int) -> list[Choice]:
-    """The choices that touch none of these spans, each a row that begins with its first and last token."""
+def _covered(spans: np.ndarray, token_count: int) -> bytes:
+    """For each token and one more, whether it lies in a span: a row that begins with a first and a last token."""
+    opened, closed = (np.bincount(places, minlength=token_count + 1) for places in (spans[:, 0], spans[:, 1] + 1))
+    return ((opened - closed).cumsum() > 0).tobytes()
+
+
+def _clear_of(choices: list[Choice], spans: np.ndarray, token_count: int) -> list[Choice]:
+    """The choices that touch none of these spans."""
     if not len(spans) or not choices:
         return list(choices)
-    depth = np.bincount(spans[:, 0], minlength=token_count + 1) - np.bincount(
-        spans[:, 1] + 1, minlength=token_count + 1
-    )
-    covered = (depth.cumsum() > 0).tobytes()
+    covered = _covered(spans, token_count)
     return [c for c in choices if not (covered[c.first] or (c.last > c.first and any(covered[c.first : c.last + 1])))]
 
 
-def overruled(choices: list[Choice], stronger: list[Choice], token_count: int) -> list[Choice]:
+def _overruled(choices: list[Choice], stronger: list[Choice], token_count: int) -> list[Choice]:
     """Both lists as one, in order of token. Where two overlap, the stronger stays."""
     if not stronger:
         return choices
     spans = np.array([(choice.first, choice.last) for choice in stronger])
-    return sorted(clear_of(choices, spans, token_count) + stronger, key=_first)
+    return sorted(_clear_of(choices, spans, token_count) + stronger, key=_first)
 
 
-def _pins(tokens: Tokens, protections: np.ndarray, matches: list[list[int]], rules: list[Rule]) -> Iterator[Choice]:
+def _pins(tokens: Tokens, is_bound: bytes, matches: list[list[int]], rules: list[Rule]) -> Iterator[Choice]:
     """From left to right, the longest at each place. A pin gives way to a protection, unless it spans all of that."""
-    if not matches:
-        return
-    # For each token, how far the protections that cover it reach to either side.
-    lefts, rights = np.full(len(tokens.keys), len(tokens.keys)), np.full(len(tokens.keys), -1)
-    for first, last, _ in protections.tolist():
-        lefts[first : last + 1] = np.minimum(lefts[first : last + 1], first)
-        rights[first : last + 1] = np.maximum(rights[first : last + 1], last)
     done = -1
     for first, last, number in sorted(matches, key=lambda match: (match[0], -match[1])):
-        if first > done and lefts[first] >= first and rights[last] <= last:
+        if first > done and not (is_bound[first] or is_bound[last + 1]):
             form, done = rules[number].pin or "", last
-            yield Choice(first, last, form, 1.0, kind_of_pin(_spelled(tokens, first, last), form), ())
+            yield Choice(first, last, form, 1.0, _kind_of_pin(_spelled(tokens, first, last), form), ())
 
 
-def kind_of_pin(word: str, form: str) -> Kind:
+def _kind_of_pin(word: str, form: str) -> Kind:
     return "acronym" if " " in form and word == "".join(part[0] for part in canonical(form).split()) else "spelling"
 
 

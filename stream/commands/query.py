@@ -2,12 +2,16 @@
 
 import logging
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
 from state.errors import TmrwError
 from stream.commands import options
 from stream.commands.running import open_model, print_json, print_lines, print_scored, write
+
+if TYPE_CHECKING:
+    from normalizer import Normalizer, Variant
 
 log = logging.getLogger(__name__)
 
@@ -24,17 +28,27 @@ def similar(word: str, by: str, limit: int, location: str | None, as_json: bool,
     print_scored(open_model(location).snapshot().similar(word, by, limit), as_json)
 
 
-@click.command(epilog=options.examples("tmrw variants tomorrow"))
+@click.command(epilog=options.examples("tmrw variants tomorrow", "tmrw variants Ozempic --query --model my-model"))
 @click.argument("word")
+@click.option(
+    "--query", "as_query", is_flag=True, help="Give WORD and its spellings as an OR query for a search engine."
+)
 @options.model
 @options.as_json
 @options.logging
-def variants(word: str, location: str | None, as_json: bool, _: None) -> None:
-    """List the learned spellings of WORD, with the evidence for each."""
+def variants(word: str, as_query: bool, location: str | None, as_json: bool, _: None) -> None:
+    """List the learned spellings of WORD, with the evidence for each.
+
+    For a name under tmrw review watch, list every misspelling in the window, however rare, with its uses there.
+    """
     from normalizer import Normalizer
 
     normalizer = Normalizer.load(open_model(location))
-    found = normalizer.variants(word)
+    found = _with_window(normalizer, word)
+    if as_query:
+        query = " OR ".join(map(_search_term, (" ".join(word.split()), *(variant.variant for variant in found))))
+        print_json(query) if as_json else print_lines([query])
+        return
     if as_json:
         print_json(found)
         return
@@ -51,6 +65,28 @@ def variants(word: str, location: str | None, as_json: bool, _: None) -> None:
         for v in found
     ]
     print_lines([f"{'variant':<{width}}  confidence    count  skipgram    svd  cluster  edits  from", *rows])
+
+
+def _with_window(normalizer: "Normalizer", word: str) -> "list[Variant]":
+    from msgspec.structs import replace
+
+    from normalizer.decisions.layer import described
+    from normalizer.decisions.phrases import canonical
+
+    learned = normalizer.variants(word)
+    if canonical(word) not in map(canonical, normalizer.watched):
+        return learned
+    (watched,) = normalizer.spellings([word]).names
+    confidences = {(spelling.spelling, watched.name): spelling.confidence for spelling in watched.spellings}
+    known = {v.variant: v for v in (*described(normalizer.snapshot, confidences, labelled=False), *learned)}
+    return [replace(known[spelling.spelling], count=spelling.count) for spelling in watched.spellings]
+
+
+def _search_term(text: str) -> str:
+    """Quoted, as Lucene reads it, unless it is one plain word."""
+    if text.isalnum() and text not in ("AND", "OR", "NOT"):
+        return text
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 @click.command(epilog=options.examples("tmrw status --model redis://localhost:6379 --json"))
