@@ -10,13 +10,19 @@ from typing import TYPE_CHECKING
 from normalizer.results import Alternative, Edit, Result, Variant
 
 if TYPE_CHECKING:
+    from normalizer.discoveries import Discovery
     from normalizer.normalizer import Normalizer
     from normalizer.review import Review
     from state.decisions import Decision
 
-__all__ = ["Alternative", "Decision", "Edit", "Normalizer", "Result", "Review", "Variant"]
+__all__ = ["Alternative", "Decision", "Discovery", "Edit", "Normalizer", "Result", "Review", "Variant"]
 
-_HOMES = {"Normalizer": "normalizer.normalizer", "Review": "normalizer.review", "Decision": "state.decisions"}
+_HOMES = {
+    "Discovery": "normalizer.discoveries",
+    "Normalizer": "normalizer.normalizer",
+    "Review": "normalizer.review",
+    "Decision": "state.decisions",
+}
 
 
 def __getattr__(name: str) -> object:

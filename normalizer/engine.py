@@ -6,6 +6,7 @@ from itertools import chain
 
 from normalizer.decisions.layer import DecisionLayer, Spellings, under_rules
 from normalizer.decoder import Decoder
+from normalizer.discoveries import Discovery, discoveries
 from normalizer.editing import apply_choices
 from normalizer.never_write import NeverWrite, built_in
 from normalizer.preferences import Preferences
@@ -71,3 +72,8 @@ class Engine:
         for variant in chain.from_iterable(self.lexicon.values()):
             by_variant.setdefault(variant.variant, []).append(variant)
         return by_variant
+
+    @cached_property
+    def discoveries(self) -> list[Discovery]:
+        learned, allowed = (list(chain.from_iterable(part.values())) for part in (self.learned.lexicon, self.lexicon))
+        return discoveries(self.snapshot, learned, allowed, set(), self.decisions)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import timedelta
 from functools import cache, lru_cache, partial
 from itertools import islice
 from typing import Any, Self, TypeVar, Unpack
@@ -11,6 +12,7 @@ from msgspec import Struct
 
 from normalizer import english
 from normalizer.decisions.phrases import canonical
+from normalizer.discoveries import Discovery, within
 from normalizer.engine import Engine, Learned
 from normalizer.following import Follower
 from normalizer.preferences import Options, Preferences, as_plain_data, as_words
@@ -152,6 +154,13 @@ class Normalizer:
         if engine.model is None:
             raise TmrwError("a snapshot has no window: make the Normalizer with Normalizer.load")
         return timeline(engine, engine.model, [watched[name] for name in wanted])
+
+    def new(self, since: str | timedelta | None = None) -> list[Discovery]:
+        """The words, spellings and acronyms that the stream has brought, newest first.
+
+        `since` keeps those first seen within a time such as "7d". Text that is no duration raises a `ValueError`.
+        """
+        return within(self._engine().discoveries, since)
 
     def __copy__(self) -> Self:
         copied = object.__new__(type(self))

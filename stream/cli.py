@@ -11,11 +11,11 @@ import click
 
 from state.errors import TmrwError
 from state.urls import without_secrets
-from stream.commands import learn, manage, normalize, options, query, research, review, serve
+from stream.commands import learn, manage, new, normalize, options, query, research, review, serve
 
 _COMMANDS = (
     *(serve.demo, learn.learn, normalize.normalize, serve.serve, learn.produce, normalize.train, normalize.evaluate),
-    *(review.review, query.similar, query.variants, query.status, query.export, manage.rollback, manage.copy),
+    *(new.new, review.review, query.similar, query.variants, query.status, query.export, manage.rollback, manage.copy),
     *(
         research.similarity,
         research.analogy,

@@ -2,7 +2,6 @@
 
 import logging
 import signal
-from collections.abc import Callable
 from typing import Any
 
 from normalizer import Normalizer, following
@@ -38,9 +37,9 @@ class Builder:
 
 
 class Follower(following.Follower[Normalizer]):
-    def __init__(self, model: Model, build: Builder, on_swap: Callable[[Normalizer], None] | None = None) -> None:
+    def __init__(self, model: Model, build: Builder) -> None:
         super().__init__(model, build)
-        self._builder, self._on_swap = build, on_swap
+        self._builder = build
         self._is_outdated = False
 
     def reread_on_hangup(self) -> None:
@@ -67,8 +66,6 @@ class Follower(following.Follower[Normalizer]):
             self._is_outdated = False
             self._read_files()
         super()._load()
-        if self._on_swap:
-            self._on_swap(self.current())
         memory.release_freed()
         log.info("serving version %d", self.current().version)
 

@@ -107,7 +107,6 @@ def _serve(
     from stream import metrics
     from stream.follower import Follower
     from stream.server.api import Api
-    from stream.server.discoveries import Discoveries
     from stream.server.guard import Access, is_loopback
     from stream.server.listening import address_of, bind, serving
     from stream.sources import SYNTHETIC
@@ -115,7 +114,7 @@ def _serve(
     if listening.write_token and listening.write_token == listening.token:
         raise TmrwError("--write-token must differ from --token, or every reader could change the model")
     access = Access(listening.token, listening.write_token, is_loopback(listening.host))
-    stop, discoveries = stop_on_signal(), Discoveries()
+    stop = stop_on_signal()
     with ExitStack() as stack:
         listener = stack.enter_context(bind(listening.host, listening.port, listening.USUAL_PORT, listening.token))
         is_kept = bool(location)
@@ -123,7 +122,7 @@ def _serve(
             location = stack.enter_context(tempfile.TemporaryDirectory(prefix="tmrw-"))
             log.info("what is learned will not be kept: give --model to keep it")
         model = open_model(location)
-        follower = Follower(model, normalizer_builder(normalizing), discoveries.note)
+        follower = Follower(model, normalizer_builder(normalizing))
         # A shared store may be empty until a learner elsewhere starts. An empty folder is a mistake.
         if not model.exists() and not sources and not model.store.shared:
             model.manifest()
@@ -135,7 +134,7 @@ def _serve(
         if click.get_current_context().command is serve:  # The demo ends with its terminal.
             follower.reread_on_hangup()
         follower.start()
-        api = Api(follower, discoveries, is_synthetic=SYNTHETIC in sources)
+        api = Api(follower, is_synthetic=SYNTHETIC in sources)
         stack.enter_context(serving(api.application(access), listener))
         while not (follower.has_tried.wait(0.05) or stop.is_set()):
             pass

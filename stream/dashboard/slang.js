@@ -1,4 +1,4 @@
-// "New slang": words that were new to the model while the server ran.
+// "New slang": the words and mappings that the stream has most lately brought.
 
 import { amount, byId, cell, evidence, html, listedLink, note, numberCell, percent, quiet, quietCell, table } from "./page.js";
 import { redraw } from "./redraw.js";
@@ -12,5 +12,5 @@ export function showSlang({ discoveries, model }) {
 
 function slangRow({ word, count, evidence: variant }) {
   const meaning = variant ? cell(html("mark", {}, variant.standard), " ", quiet(percent(variant.confidence))) : quietCell("unknown so far");
-  return html("tr", { "data-key": word }, cell(listedLink(word)), meaning, numberCell(amount(count)), quietCell(variant ? evidence(variant) : ""));
+  return html("tr", { "data-key": `${word} ${variant?.standard ?? ""}` }, cell(listedLink(word)), meaning, numberCell(amount(count)), quietCell(variant ? evidence(variant) : ""));
 }

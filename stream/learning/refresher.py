@@ -8,6 +8,7 @@ import time
 from normalizer import publishing
 from normalizer.ranker import Ranker
 from state import archive, history, refresh
+from state.arrivals import Arrivals, prior_uses
 from state.errors import MissingBlob, Superseded, TmrwError
 from state.model import Model
 from state.snapshot import Snapshot
@@ -26,6 +27,9 @@ def refresh_once(model: Model, manifest: Manifest, timed: refresh.Stopwatch) -> 
     with timed("counts"):
         vocabulary = refresh.compact(model, manifest)
         skipgram = Vectors.of(model.vectors(vocabulary.keys))
+        arrivals = Arrivals.of(previous).following(
+            vocabulary, prior_uses(model, manifest, vocabulary.keys), time.time()
+        )
     memory.release_freed()
     new_posts = manifest.posts - (manifest.current.posts if manifest.current else 0)
     clusters, svd = refresh.analyse(vocabulary, manifest.settings, previous, new_posts, timed)
@@ -38,6 +42,7 @@ def refresh_once(model: Model, manifest: Manifest, timed: refresh.Stopwatch) -> 
         del previous
         snapshot = Snapshot.of(vocabulary, clusters, skipgram, svd)
         snapshot.add_phrases(vocabulary.phrases)
+        arrivals.add_to(snapshot)
         if topics:
             snapshot.parts["lsa"] = archive.pack(topics.to_arrays())
         publishing.add_lexicon(snapshot, ranker)

@@ -10,7 +10,6 @@ from stream.follower import Follower
 from stream.server import openapi
 from stream.server.bodies import json_response
 from stream.server.decisions import Deciding
-from stream.server.discoveries import Discoveries
 from stream.server.guard import Access, Guard
 from stream.server.listening import Probes, guarded
 from stream.server.live import Monitoring
@@ -22,8 +21,8 @@ DASHBOARD = Path(__file__).parent.parent / "dashboard"
 
 
 class Api:
-    def __init__(self, follower: Follower, discoveries: Discoveries, is_synthetic: bool = False) -> None:
-        monitoring = Monitoring(follower, discoveries, is_synthetic)
+    def __init__(self, follower: Follower, is_synthetic: bool = False) -> None:
+        monitoring = Monitoring(follower, is_synthetic)
         self._routes = routes_of(
             Normalizing(follower), Words(follower), Deciding(follower), monitoring, Probes(lambda: None), self
         )

@@ -1,15 +1,18 @@
 """The routes that tell how the model and this server are doing."""
 
+import asyncio
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from normalizer.discoveries import Discovery
 from stream import metrics
 from stream.follower import Follower
-from stream.server.discoveries import Discoveries, Discovery
 from stream.server.routes import route
 from stream.server.served import served
 from stream.status import Status, status_of
+
+_DISCOVERIES = 60  # The newest.
 
 
 class Traffic(Struct):
@@ -33,8 +36,8 @@ class Ready(Struct):
 
 
 class Monitoring:
-    def __init__(self, follower: Follower, discoveries: Discoveries, is_synthetic: bool) -> None:
-        self._follower, self._discoveries, self._is_synthetic = follower, discoveries, is_synthetic
+    def __init__(self, follower: Follower, is_synthetic: bool) -> None:
+        self._follower, self._is_synthetic = follower, is_synthetic
 
     @route("GET", "/v1/status")
     async def status(self) -> Live:
@@ -48,7 +51,7 @@ class Monitoring:
             is_synthetic=self._is_synthetic,
             model=status_of(follower.manifest) if follower.manifest else None,
             traffic=_traffic(),
-            discoveries=self._discoveries.latest,
+            discoveries=(await asyncio.to_thread(normalizer.new))[:_DISCOVERIES] if normalizer else [],
         )
 
     @route("GET", "/readyz")

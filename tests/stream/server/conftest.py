@@ -7,7 +7,6 @@ from state.model import Model
 from stream.follower import Builder, Follower
 from stream.server import listening
 from stream.server.api import Api
-from stream.server.discoveries import Discoveries
 from stream.server.guard import Access
 from stream.settings import NormalizeOptions
 
@@ -25,7 +24,7 @@ def serve(follower):
 
     def start(**access):
         listener = stack.enter_context(listening.bind("127.0.0.1", 0, 0, None))
-        application = Api(follower, Discoveries()).application(Access(**{"listens_on_loopback": True} | access))
+        application = Api(follower).application(Access(**{"listens_on_loopback": True} | access))
         stack.enter_context(listening.serving(application, listener))
         return stack.enter_context(httpx.Client(base_url=listening.address_of(listener), timeout=120))
 
