@@ -1,6 +1,5 @@
 """A batch of posts as it travels from a source, and the checks that every post passes."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,9 +7,7 @@ from typing import Any
 MAX_POST_CHARACTERS = 100_000  # A Reddit post may have 40,000.
 MAX_RECORD_CHARACTERS = 16_000_000  # A page of 500 tweets with all expansions has about 3 million.
 
-# Bytes that would not decode arrive as lone low surrogates, so that they can be written back unchanged.
-_UNDECODED = re.compile("[\0\udc80-\udcff]")
-_AUTHOR_KEYS = ("id_str", "id", "did", "acct", "screen_name", "username", "handle", "name")
+_AUTHOR_KEYS = ("id", "did", "acct", "screen_name", "username", "handle", "name")
 
 
 @dataclass(slots=True)
@@ -44,8 +41,18 @@ class Batch:
         else:
             self.texts.append(text)
             self.times.append(time)
-            self.authors.append(None if author is None else _author_name(author))
+            self.authors.append(_author_name(author))
             self.origins.append(origin)
+
+    def add_all(self, texts: list[str], times: list[Any], authors: list[Any]) -> bool:
+        """A fast path for an empty batch with one text in each record. False, with nothing added, if any is no post."""
+        if not all(map(str.strip, texts)) or max(map(len, texts), default=0) > MAX_POST_CHARACTERS:
+            return False
+        if is_undecoded("".join(texts)):
+            return False
+        self.texts, self.times, self.origins = texts, times, list(range(len(texts)))
+        self.authors = list(map(_author_name, authors))
+        return True
 
     def skipped(self) -> Counter[str]:
         return Counter(reason for _, reason in self.skips) + Counter(lost=self.lost)
@@ -54,15 +61,22 @@ class Batch:
 def _author_name(author: object) -> str | None:
     """Formats give a name, a number, or an object that holds one. An id is preferred, since names change."""
     if isinstance(author, dict):
-        author = next(filter(None, map(author.get, _AUTHOR_KEYS)), None)
-    name = str(author).strip() if isinstance(author, str | int) and not isinstance(author, bool) else ""
-    return name if name and name != "[deleted]" and not is_undecoded(name) else None
+        author = author.get("id_str") or next(filter(None, map(author.get, _AUTHOR_KEYS)), None)
+    if isinstance(author, str):
+        return author if author and author != "[deleted]" and (author.isascii() or not is_undecoded(author)) else None
+    return str(author) if type(author) is int else None
 
 
 def is_undecoded(text: str) -> bool:
-    """NULs at the end are an export's padding. Elsewhere they show UTF-16 or binary data."""
-    text = text.rstrip("\0\r")
-    return "\0" in text if text.isascii() else _UNDECODED.search(text) is not None
+    """Bytes that would not decode arrive as lone surrogates, so that they can be written back unchanged.
+
+    NULs at the end are an export's padding. Elsewhere they show UTF-16 or binary data.
+    """
+    try:
+        text.isascii() or text.encode()
+    except UnicodeEncodeError:
+        return True
+    return "\0" in text and "\0" in text.rstrip("\0\r")
 
 
 def describe_skips(skipped: Counter[str]) -> str:

@@ -1,5 +1,6 @@
 """Reads text as batches of records, in the format that its opening shows."""
 
+import json
 import logging
 import re
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 MAX_WRAPPER_CHARACTERS = 500_000_000  # One JSON object that holds many posts is parsed whole.
 GROUP_ROWS = 5000
+_ALL_BROKEN = 10  # A file that opens with this many broken records and no post is refused.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _encode = msgspec.json.Encoder().encode
 
@@ -93,13 +95,7 @@ class Document:
         if self.kind != "text":
             return self._json_batch(records)
         batch = Batch(records)
-        if (
-            all(map(str.strip, records))
-            and max(map(len, records)) <= MAX_POST_CHARACTERS
-            and not is_undecoded("".join(records))
-        ):
-            batch.texts, batch.times, batch.origins = records, [None] * len(records), list(range(len(records)))
-        else:
+        if not batch.add_all(records, [None] * len(records), []):
             for origin, line in enumerate(records):
                 batch.add(origin, line)
         return batch
@@ -111,12 +107,23 @@ class Document:
             json_posts.add_record(batch, origin, text, self.options)
         self._has_posts |= bool(batch.texts)
         reasons = {reason for _, reason in batch.skips}
+        broken = [origin for origin, reason in batch.skips if reason == "malformed"]
+        if not self._has_posts and len(broken) >= _ALL_BROKEN and reasons <= {"malformed", "empty"}:
+            raise self._not_json(records[broken[0]])
         if self._has_posts or reasons - {"empty", "malformed"} != {"no_text"}:
             return batch
         textless = [batch.records[origin] for origin, reason in batch.skips if reason == "no_text"]
         self.options = replace(self.options, text_field=self._prose_field(textless[:SAMPLE_ROWS]))
         self._say(f"{self.name}: the posts are in the field {self.options.text_field}")
         return self._json_batch(records)
+
+    def _not_json(self, first: str) -> TmrwError:
+        try:
+            json.loads(first)
+            cause = "its texts are no strings"
+        except (ValueError, RecursionError) as error:
+            cause = str(error)
+        return TmrwError(f"{self.name} is not JSON with posts ({cause}): mend it, or read its lines with --format text")
 
     def _prose_field(self, texts: list[str]) -> str:
         records = [record for record in map(json_values.parse, dict.fromkeys(texts)) if isinstance(record, dict)]
@@ -159,9 +166,17 @@ class Document:
 
     def _opens_with_wrapper(self) -> bool:
         self._chunks, ahead = tee(self._chunks)
-        first = next(filter(str.strip, chain.from_iterable(self._values(ahead, MAX_WRAPPER_CHARACTERS))), "")
+        values = filter(str.strip, chain.from_iterable(self._values(ahead, MAX_WRAPPER_CHARACTERS)))
+        first = next(values, "").rstrip(", \r")
+        try:
+            value = json_values.parse(first)
+        except (ValueError, RecursionError):
+            # One line of many is skipped. An object that spans the file would take all its posts with it.
+            if self.kind == "json" or next(values, None) is None:
+                raise self._not_json(first) from None
+            return False
         with suppress(*json_posts.MISSHAPEN):
-            if place := self._unwrap(json_values.parse(first), len(first)):
+            if place := self._unwrap(value, len(first)):
                 self.options = place.options
                 if place.path:
                     self._say(f"{self.name}: the posts are in the list {place.path}")

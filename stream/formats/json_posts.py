@@ -21,6 +21,9 @@ def add_record(batch: Batch, origin: int, text: str, options: ReadOptions) -> No
         is_object = isinstance(record, dict)
         is_simple = is_object and not ("data" in record or options.text_field or options.time_field)
         if is_simple and not isinstance(only := read_post(record), str):
+            if not (options.lang or only.version):  # Nearly every record ends here.
+                batch.objects.add(origin)
+                return batch.add(origin, only.text, only.time, only.author)
             found = [only]
         else:
             found = [post for _, post in posts_in(record, options)]

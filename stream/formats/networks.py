@@ -185,7 +185,7 @@ _SHAPES: tuple[tuple[str, Callable[[Record], Found]], ...] = (
     *((name, _tweet) for name in ("referenced_tweets", "edit_history_tweet_ids", "note_tweet", "note_post")),
     *((name, _tweet) for name in ("rawContent", "renderedContent")),
     ("_type", lambda record: _tweet(record) if record["_type"] == "snscrape.modules.twitter.Tweet" else ""),
-    ("user", lambda record: _tweet(record) if isinstance(record["user"], dict) and "created_at" in record else ""),
+    ("user", lambda record: _tweet(record) if "created_at" in record and isinstance(record["user"], dict) else ""),
 )
 
 

@@ -16,6 +16,7 @@ Say = Callable[[str], None]  # Tells the user of a choice that was made for them
 
 SAMPLE_ROWS, HEADER_SEARCH = 60, 12  # The rows that show a table's layout, and those that may be its header.
 _NAME = re.compile(r"[\w#.:/()%@-]+( [\w#.:/()%@-]+){0,3}|")
+_QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)++"')
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d\s.,:/+TZ-]*")
 # A word that is no part of a name or a date, or two characters of a script that is written without spaces.
 _PROSE_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{2}|(?<!\S)(?![A-Z][a-z]|[A-Z]{2,3}\b)\d?[^\W\d_]")
@@ -46,9 +47,21 @@ class Table:
 
     def batch(self, rows: list[Row], options: ReadOptions) -> Batch:
         batch = Batch(rows)
+        if self._is_plain(rows, options):
+            times, authors = ([row[n] for row in rows] if n is not None else [] for n in (self.time, self.author))
+            if batch.add_all([row[self.text] for row in rows], times or [None] * len(rows), authors):
+                return batch
         for origin, row in enumerate(rows):
             self.add_row(batch, origin, row, options)
         return batch
+
+    def _is_plain(self, rows: list[Row], options: ReadOptions) -> bool:
+        """Whether each row's text cell is its post as it stands."""
+        if options.lang or self.json_options or self.is_escaped or self.visibility is not None:
+            return False
+        if set(map(len, rows)) != {self.width} or self.names in rows:
+            return False
+        return self.is_quoted or not any(row[self.text].startswith('"') for row in rows)
 
     def add_row(self, batch: Batch, origin: int, row: Row, options: ReadOptions) -> None:
         if not any(map(str.strip, row)):
@@ -63,12 +76,18 @@ class Table:
             batch.skips.append((origin, "private"))
         elif self.json_options:
             first = len(batch.texts)
-            json_posts.add_record(batch, origin, self.fitted(row)[self.text], self.json_options)
+            json_posts.add_record(batch, origin, self.unquoted(self.fitted(row)[self.text]), self.json_options)
             batch.times[first:] = [time or _cell(row, self.time) for time in batch.times[first:]]
         else:
-            text = self.fitted(row)[self.text]
+            text = self.unquoted(self.fitted(row)[self.text])
             text = networks.unescaped(text) if self.is_escaped else text
             batch.add(origin, text, _cell(row, self.time), _cell(row, self.author))
+
+    def unquoted(self, cell: str) -> str:
+        """pandas quotes a cell of TSV only if it holds a quote, so the opening rows may all look raw."""
+        if self.is_quoted or not cell.startswith('"') or not _QUOTED.fullmatch(cell):
+            return cell
+        return cell[1:-1].replace('""', '"')
 
     def fitted(self, row: Row) -> Row:
         """As wide as the table, unless that would lose a cell."""

@@ -42,7 +42,9 @@ def rows_of(document: Readable, normalize: Normalize, reads_numbers: bool) -> It
     else:
         for batch in map(document.batch, document.records()):
             if table := document.table:
-                fitted: list[list[Any]] = [row and table.fitted(row) for row in batch.records]
+                fitted: list[list[Any]] = [
+                    row and list(map(table.unquoted, table.fitted(row))) for row in batch.records
+                ]
                 typed = [_with_numbers(row, table.text) for row in fitted] if reads_numbers else fitted
                 yield _named(table, typed, batch.records, normalize(batch))
             elif document.kind == "text":

@@ -10,6 +10,8 @@ from stream.formats.tables import Row, Table
 from stream.outputs.fields import COLUMN, Normalize, added_cell, added_fields, annotated, encode, free_name
 from stream.outputs.formulas import as_text_cell
 
+_BREAKS_TO_SPACES = str.maketrans("\t\r\n", "   ")
+
 
 def json_records(document: Document, normalize: Normalize) -> Iterator[bytes]:
     """Unreadable records stay as they were."""
@@ -53,9 +55,14 @@ def table_rows(document: Document, normalize: Normalize, separator: str | None) 
     def extended(row: Row, text: str) -> Row:
         if row == table.names:
             return [*row, free_name(COLUMN, row)]
-        if not layout.is_quoted:
-            text = text.translate({ord(breaker): " " for breaker in "\t\r\n"})
-        return [*table.fitted(row), as_text_cell(text)] if row else row
+        if not row:
+            return row
+        cells, added = table.fitted(row), as_text_cell(text)
+        if layout.is_quoted:
+            return [*map(table.unquoted, cells), added]
+        if table.unquoted(cells[table.text]) != cells[table.text]:
+            added = '"' + added.replace('"', '""') + '"'
+        return [*cells, added.translate(_BREAKS_TO_SPACES)]
 
     def opening() -> bytes:
         rows = [extended(row, "") if row == table.names else row for row in document.preamble]

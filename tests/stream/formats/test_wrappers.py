@@ -49,6 +49,16 @@ def test_a_refusals_advice_works(read):
     assert read(content, text_field="asked") == POSTS[:1] and read(content, text_field="answered.content") == POSTS[1:]
 
 
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_broken_object_is_refused_with_its_place(read, indent):
+    content = json.dumps({"messages": ITEMS}, indent=indent)
+    for broken in (content[:-20], content.replace('"id": 1', '"id": 1,')):
+        with pytest.raises(TmrwError, match=r"is not JSON.*line \d+ column"):
+            read(broken)
+    with pytest.raises(TmrwError, match="is not JSON"):
+        read("// an export\n" + json.dumps({"messages": ITEMS}, indent=1), "p.json")
+
+
 def test_a_page_on_each_line(read):
     page = json.dumps({"statuses": ITEMS})
     assert read(f"{page}\n{page[:30]}\n{page}\n") == POSTS * 2 and read.skipped == {"malformed": 1}

@@ -186,6 +186,14 @@ def test_a_chat_export_keeps_all_else_and_a_page_gives_a_row_for_each_post(norma
     assert [row[:2] for row in rows] == [["id", "text"], ["1", "thx"], ["2", "'=ppl"]] and rows[1][2] == "thanks"
 
 
+@pytest.mark.parametrize("to", ["o.tsv", "o.csv"])
+def test_a_tsv_from_pandas_whose_first_quote_comes_late(normalize, to):
+    texts = ["hello"] * 70 + ['"thx" she said']
+    path = normalize("p.tsv", pd.DataFrame({"text": texts}).to_csv(sep="\t"), to)
+    last = pd.read_csv(path, sep="\t" if to == "o.tsv" else ",").iloc[-1]
+    assert (last["text"], last["normalized"]) == (texts[-1], '"thanks" she said')
+
+
 def test_other_changes_of_format(normalize, tmp_path):
     assert normalize("p.csv", "id,text\n1,thx\n", "o.tsv").read_text() == "id\ttext\tnormalized\n1\tthx\tthanks\n"
     assert json.loads(normalize("p.csv", to="o.json").read_text())[0]["normalized"] == "thanks"
