@@ -6,7 +6,8 @@ import numpy as np
 
 from state.text.keys import KeyIndex
 
-_BASE = 0x110001  # Letters are the digits of a number in this base, which wraps at 64 bits.
+# Letters are the digits of a number that wraps at 64 bits. The base has no pattern, or unlike words would share one.
+_BASE = 0x2545F4914F6CDD1D
 _SOUNDS = {"you": "u", "your": "u", "are": "r", "see": "c", "why": "y", "to": "2", "too": "2", "for": "4"}
 _SHORTEST_PART = 3
 
@@ -39,8 +40,8 @@ def matches(
     spellings = [
         (everything, written, phrases[:, 1] >= 0),
         (everything, spoken, (spoken != written) & (phrases[:, 1] >= 0)),
-        (short, _spelled(np.stack([doubles[first], initials[second]], axis=1)), doubles[first] > 0),
-        (short, initials[first] * _BASE**2 + doubles[second], doubles[second] > 0),
+        (short, _spelled(np.stack([doubles[first], initials[second]], axis=1)), doubles[first] != 0),
+        (short, initials[first] * _BASE * _BASE + doubles[second], doubles[second] != 0),
     ]
     rows = np.concatenate([rows[is_valid] for rows, _, is_valid in spellings])
     numbers = np.concatenate([numbers[is_valid] for _, numbers, is_valid in spellings])
@@ -59,10 +60,10 @@ def _spelled(digits: np.ndarray) -> np.ndarray:
     """Each row as one number. Zeros are skipped."""
     numbers = np.zeros(len(digits), np.int64)
     for column in digits.T:
-        numbers = np.where(column > 0, numbers * _BASE + column, numbers)
+        numbers = np.where(column != 0, numbers * _BASE + column, numbers)
     return numbers
 
 
 def _scattered(numbers: np.ndarray) -> np.ndarray:
-    """A hash table takes a key's low bits, which would otherwise be little more than the sum of the letters."""
-    return numbers ^ (numbers * 0x2545F4914F6CDD1D >> 32 & 0xFFFFFFFF)
+    """A hash table takes a key's low bits, which in a product depend only on the low bits of the letters."""
+    return numbers ^ (numbers >> 32 & 0xFFFFFFFF)

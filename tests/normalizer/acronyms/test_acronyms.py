@@ -90,6 +90,14 @@ def test_letters_come_from_initials_sounds_compounds_and_short_words():
     ]
 
 
+def test_among_very_many_words_each_matches_its_own_initials_alone():
+    chance, words = np.random.default_rng(0), [letter + "xx" for letter in "abcdefghijklmnop"]
+    rows = np.unique(chance.integers(len(words), size=(100_000, MAX_WORDS)), axis=0)
+    acronyms = ["".join(words[word][0] for word in row) for row in rows.tolist()]
+    owners, phrases = initials.matches(acronyms, rows, words, {})
+    assert owners.tolist() == phrases.tolist() == list(range(len(rows)))
+
+
 def test_fits_match_their_definitions(snapshot):
     chance, table = np.random.default_rng(0), snapshot.phrases.neighbours[:20]
     shares, background = chance.dirichlet([0.05] * CONTEXTS, (20, 2)), chance.dirichlet([1] * CONTEXTS, 2)
