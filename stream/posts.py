@@ -6,6 +6,7 @@ from typing import Any
 
 MAX_POST_CHARACTERS = 100_000  # A Reddit post may have 40,000.
 MAX_RECORD_CHARACTERS = 16_000_000  # A page of 500 tweets with all expansions has about 3 million.
+NOTHING_READ = "%s holds no posts: nothing was read"
 
 _AUTHOR_KEYS = ("id", "did", "acct", "screen_name", "username", "handle", "name")
 

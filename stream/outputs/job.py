@@ -14,7 +14,7 @@ from stream.formats.options import ReadOptions
 from stream.outputs import lines, targets
 from stream.outputs.fields import results_by_record
 from stream.outputs.rows import record_rows
-from stream.posts import MAX_RECORD_CHARACTERS, Batch, describe_skips, is_undecoded
+from stream.posts import MAX_RECORD_CHARACTERS, NOTHING_READ, Batch, describe_skips, is_undecoded
 from stream.sources import Source
 from stream.sources.files import FileSource
 
@@ -44,8 +44,9 @@ class Job:
         except UnicodeEncodeError:
             raise self._not_utf_8() from None
         del self._skipped["header"]
-        if not self._posts and self._skipped.keys() <= {"empty"} and self._reading.format != "norm":
-            log.warning("%s holds no posts: nothing was read", self._source.name)
+        is_read_here = isinstance(self._source, FileSource) and self._reading.format != "norm"
+        if is_read_here and not self._posts and self._skipped.keys() <= {"empty"}:
+            log.warning(NOTHING_READ, self._source.name)
         del self._skipped["empty"]
         if self._skipped:
             log.warning("some records were not normalized%s", describe_skips(self._skipped))

@@ -14,7 +14,7 @@ from stream.formats import containers
 from stream.formats.containers import Readable
 from stream.formats.options import ReadOptions
 from stream.formats.tables import Say
-from stream.posts import Batch
+from stream.posts import NOTHING_READ, Batch
 from stream.sources import fingerprints
 from stream.sources.base import OneWay, Positions, Prefetcher, Source
 from stream.sources.fingerprints import Fingerprint, Overlap
@@ -101,7 +101,7 @@ class FileSource(Source):
                 is_empty = is_empty and not batch.texts and all(reason == "empty" for _, reason in batch.skips)
                 yield batch
         if is_empty:
-            log.warning("%s holds no posts: nothing was read", self.name)
+            log.warning(NOTHING_READ, self.name)
 
 
 def _overlap(document: Readable, relatives: Positions) -> Overlap:
@@ -127,8 +127,8 @@ def _batches_after(
     if is_done:
         whole = "is the opening of a file that was" if overlap.is_shortened else "was"
         log.warning("%s %s learned before, so it is not counted again", document.name, whole)
-        # Its own position shows exactly what is new if it grows.
-        if overlap.is_shortened:
+        # A shortened file gets its own position, to show what is new if it grows. One of format 1 gets a trail.
+        if positions.get(key) != str(fingerprint):
             yield Batch(moves=_moved(positions, key, fingerprint))
 
 

@@ -12,7 +12,7 @@ from stream.formats.messages import read_messages
 from stream.formats.options import ReadOptions
 from stream.kafka import groups, workarounds
 from stream.kafka.connection import Cluster
-from stream.posts import Batch
+from stream.posts import NOTHING_READ, Batch
 from stream.sources.base import WAIT, Positions, Source
 from stream.sources.record_times import RecordTimes
 
@@ -178,6 +178,8 @@ class KafkaSource(Source):
         workarounds.forbid_creating_topics(self._client)
         if not self.is_endless:
             self._ends = self._client.end_offsets(self.partitions, 10 * _QUERY_MS)
+            if not any(self._ends.values()):
+                log.warning(NOTHING_READ, self.name)
         if is_sharing and self.partitions:
             self._client.subscribe(sorted({part.topic for part in self.partitions}), listener=self._rebalances)
         elif self.partitions:

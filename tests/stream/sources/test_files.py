@@ -2,10 +2,13 @@ import json
 import threading
 import zipfile
 import zlib
+from contextlib import closing
 
 import pytest
 
 from stream.formats.options import ReadOptions
+from stream.kafka.connection import Cluster
+from stream.sources import open_sources
 from stream.sources.files import FileSource
 
 POSTS = [f"post número {n} of many" for n in range(3000)]
@@ -70,6 +73,20 @@ def test_a_position_of_format_1_resumes(learn, suffix, last, fresh):
     checksum = zlib.crc32(first + last.encode() + b"\n")
     learn.positions[f"file:{zlib.crc32(first):08x}:0"] = f"2:{checksum}{suffix}"
     assert learn(SHAPES["p.jsonl"]("abc"), "p.jsonl") == fresh
+
+
+def test_a_position_of_format_1_gains_a_trail(learn):
+    content = SHAPES["p.txt"](POSTS).encode()
+    learn.positions[f"file:{zlib.crc32(content.splitlines(True)[0]):08x}:0"] = f"3000:{zlib.crc32(content)}:end"
+    assert learn(content) == learn(SHAPES["p.txt"](POSTS[:1000])) == []
+
+
+def test_an_empty_topic_says_so(topic, caplog):
+    cluster = Cluster.parse(topic)
+    cluster.create_topic(cluster.topic, 1)
+    with closing(open_sources([topic], ReadOptions(), stop_at_end=True)[0]) as source:
+        assert not any(batch.records for batch in source.batches(threading.Event()))
+    assert "nothing was read" in caplog.text
 
 
 def test_members_of_an_archive_are_files(learn, tmp_path):
