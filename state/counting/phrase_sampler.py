@@ -23,6 +23,8 @@ _INITIALS_SLOTS = 1 << 20
 _HALF_LIFE = 16_000_000  # Tokens, after which all the sampler's own counts are halved.
 _MIN_ACRONYM_USES, _TOKENS_PER_USE = 3, 4_000_000
 _PAIR_RIVALS, _RIVALS = 200, 1500  # A phrase must make up one in so many of the phrases with its initials.
+# Phrases of two words are the most work and have the most uses, so after these tokens one post in four is enough.
+_EARLY_TOKENS, _PAIR_STRIDE = 1_000_000, 4
 _UNSAMPLED = 64  # Up to twice this many uses, all are recorded. From then on the rate halves as the uses double.
 
 
@@ -45,6 +47,7 @@ class PhraseSampler:
         self._word_uses, self._initials_uses = np.zeros((2, _INITIALS_SLOTS), np.int32)
         self._wanted = np.zeros(_INITIALS_SLOTS // 8, np.uint8)  # One bit for each, so that it stays in the cache.
         self._sightings = sightings.new_table()
+        self._random = np.random.default_rng(0)
         self._you = int(keys_of(["you"])[0])
 
     def sample(self, tokens: Tokens) -> Sample:
@@ -56,10 +59,10 @@ class PhraseSampler:
         initials = _note_words(
             *spans, tokens.keys, tokens.kinds, self._ordinary, self._word_uses, self._wanted, min_uses
         )
-        found = _sample(
-            tokens.keys, initials, tokens.offsets, self._you, self._wanted, self._initials_uses, self._sightings
-        )
-        return Sample(*found)
+        stride = _PAIR_STRIDE if self._tokens - len(tokens.keys) > _EARLY_TOKENS else 1
+        pair_weights = stride * (self._random.integers(stride, size=len(tokens.offsets) - 1) == 0)
+        tables = self._wanted, self._initials_uses, self._sightings
+        return Sample(*_sample(tokens.keys, initials, tokens.offsets, pair_weights, self._you, *tables))
 
     def _halve(self) -> None:
         self._tokens //= 2
@@ -128,6 +131,7 @@ def _sample(
     keys: np.ndarray,
     initials: np.ndarray,
     offsets: np.ndarray,
+    pair_weights: np.ndarray,
     you: int,
     wanted: np.ndarray,
     initials_uses: np.ndarray,
@@ -141,23 +145,25 @@ def _sample(
     for post in range(len(offsets) - 1):
         # A post's candidates are listed first, so that their slots are fetched together.
         listed = size
-        for start in range(offsets[post], offsets[post + 1]):
-            phrase = written = spoken = KEY_SEED
-            for token in range(start, min(start + MAX_WORDS, offsets[post + 1])):
+        for start in range(offsets[post], offsets[post + 1] - 1):
+            if initials[start] == 0:
+                continue
+            phrase, written = extend_key(KEY_SEED, keys[start]), extend_key(KEY_SEED, initials[start])
+            spoken = extend_key(KEY_SEED, ord("u") if keys[start] == you else initials[start])
+            for token in range(start + 1, min(start + MAX_WORDS, offsets[post + 1])):
                 if initials[token] == 0:
                     break
                 phrase, written = extend_key(phrase, keys[token]), extend_key(written, initials[token])
                 spoken = extend_key(spoken, ord("u") if keys[token] == you else initials[token])
-                if token > start and (
-                    token == start + 1
-                    or _is_wanted(wanted, written)
-                    or (spoken != written and _is_wanted(wanted, spoken))
-                ):
-                    phrases[listed], starts[listed], lengths[listed] = mix(phrase), start, token + 1 - start
-                    weights[listed] = mix(written) & (_INITIALS_SLOTS - 1)  # For now, the slot of its initials.
-                    prefetch_slot(seen, phrases[listed])
-                    prefetch_item(initials_uses, weights[listed])
-                    listed += 1
+                # Every candidate is written down, and an unwanted one is overwritten, which spares a branch.
+                phrases[listed], starts[listed], lengths[listed] = phrase, start, token + 1 - start
+                weights[listed] = mix(written) & (_INITIALS_SLOTS - 1)  # For now, the slot of its initials.
+                is_wanted = _is_wanted(wanted, written) | (_is_wanted(wanted, spoken) if spoken != written else 0)
+                listed += is_wanted if token > start + 1 else pair_weights[post] > 0
+        for i in range(size, listed):
+            phrases[i] = mix(phrases[i])
+            prefetch_slot(seen, phrases[i])
+            prefetch_item(initials_uses, weights[i])
         for i in range(size, listed):
             count, weight = sight(seen, phrases[i], np.inf), 1
             initials_uses[weights[i]] += 1
@@ -165,12 +171,8 @@ def _sample(
                 while 2 * _UNSAMPLED * weight <= count:
                     weight *= 2
                 if count & (weight - 1) == 0:
-                    phrases[size], starts[size], lengths[size], weights[size] = (
-                        phrases[i],
-                        starts[i],
-                        lengths[i],
-                        weight,
-                    )
+                    phrases[size], starts[size], lengths[size] = phrases[i], starts[i], lengths[i]
+                    weights[size] = weight * (pair_weights[post] if lengths[i] == 2 else 1)
                     size += 1
     return phrases[:size], starts[:size], lengths[:size], weights[:size]
 

@@ -57,9 +57,10 @@ def test_stored_and_added_neighbours_equal_a_plain_count():
 
 def test_the_sampled_count_of_a_common_phrase_is_close(monkeypatch):
     monkeypatch.setattr(phrase_sampler, "_HALF_LIFE", 150_000)
+    monkeypatch.setattr(phrase_sampler, "_EARLY_TOKENS", 100_000)
     sampler = PhraseSampler()
     total = counts.total(counted(["right now"] * 20_000, sampler) for _ in range(15))
-    assert abs(uses_of(total)["right now"] - 300_000) < 3000
+    assert abs(uses_of(total)["right now"] - 300_000) < 6000
 
 
 def test_a_phrase_goes_with_any_of_its_words():
