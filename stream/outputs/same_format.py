@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from stream.formats.tables import Row, Table
 from stream.outputs.fields import COLUMN, Normalize, added_cell, added_fields, annotated, encode, free_name
 from stream.outputs.formulas import as_text_cell
 
+_NEEDS_QUOTES = re.compile(r'^"|[\t\r\n]')
 _BREAKS_TO_SPACES = str.maketrans("\t\r\n", "   ")
 
 
@@ -61,7 +63,7 @@ def table_rows(document: Document, normalize: Normalize, separator: str | None) 
         if layout.is_quoted:
             return [*map(table.unquoted, cells), added]
         if table.unquoted(cells[table.text]) != cells[table.text]:
-            added = '"' + added.replace('"', '""') + '"'
+            added = _quoted(added)
         return [*cells, added.translate(_BREAKS_TO_SPACES)]
 
     def opening() -> bytes:
@@ -78,9 +80,16 @@ def table_rows(document: Document, normalize: Normalize, separator: str | None) 
 
 
 def delimited_rows(rows: Iterable[Row], table: Table) -> bytes:
-    buffer = io.StringIO()
-    if table.is_quoted:
+    if table.separator != "\t":
+        buffer = io.StringIO()
         csv.writer(buffer, delimiter=table.separator).writerows(rows)
-    else:
-        buffer.writelines(table.separator.join(row) + "\n" for row in rows)
-    return buffer.getvalue().encode()
+        return buffer.getvalue().encode()
+    # Tools that read TSV often know no quoting, so a cell such as a JSON record gets none that it can do without.
+    cells = (
+        [_quoted(cell) if table.is_quoted and _NEEDS_QUOTES.search(cell) else cell for cell in row] for row in rows
+    )
+    return "".join("\t".join(row) + "\n" for row in cells).encode()
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'

@@ -13,6 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from state.errors import TmrwError
 from stream.commands.running import write
@@ -192,6 +194,33 @@ def test_a_tsv_from_pandas_whose_first_quote_comes_late(normalize, to):
     path = normalize("p.tsv", pd.DataFrame({"text": texts}).to_csv(sep="\t"), to)
     last = pd.read_csv(path, sep="\t" if to == "o.tsv" else ",").iloc[-1]
     assert (last["text"], last["normalized"]) == (texts[-1], '"thanks" she said')
+
+
+def test_json_in_a_tsv_stays_as_it_was(normalize):
+    assert normalize("p.tsv", '1\t{"text":"thx"}\n', "o.tsv").read_text() == '1\t{"text":"thx"}\tthanks\n'
+
+
+KEYS = st.sampled_from(["text", "data", "messages", "columns", "schema", "0", "1", "", "normalized"])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["", "thx for all that", "\0"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(
+    st.lists(st.dictionaries(KEYS, VALUES, max_size=3), max_size=3).map(lambda records: lines_of(*records))
+    | st.lists(st.sampled_from([*',;\t"\r\n\n1', "text", "so it goes", '{"text":"a"}']), max_size=20).map("".join),
+    st.sampled_from(["p", "p.csv", "p.tsv"]),
+    st.sampled_from([None, "o", "o.tsv", "o.jsonl", "o.parquet", "o.xlsx"]),
+    st.sampled_from([None, None, "2", "messages.text"]),
+)
+def test_any_file_is_written_or_refused_clearly(normalize, tmp_path, content, name, to, field):
+    try:
+        normalize(name, content, to, text_field=field)
+    except TmrwError as error:
+        assert str(error).startswith(name)
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_other_changes_of_format(normalize, tmp_path):
