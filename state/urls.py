@@ -16,7 +16,8 @@ _URL = re.compile(
 _MEANT_AS_URL = re.compile(
     r"""[\s"']*(?:(?:rediss?(?:\+sentinel)?|kafka|wss?)(?:[:;]|//)|[^/@]*:.*@[\w.\[\]:-]+:\d+(?:[/?,].*)?$)""", re.I
 )
-_PASSWORD = re.compile(r"(?<![^\s(])([^\s:(]*:/{0,2}[^\s:]*:|[^\s:(]*:(?!/))\S+@")
+# The placeholders in the messages that show how to write a URL stay as they are.
+_PASSWORD = re.compile(r"(?<![^\s(])([^\s:(]*:/{0,2}[^\s:]*:|[^\s:(]*:(?!/))(?!PASSWORD@|SECRET@)\S+@")
 _SECRET_OPTION = re.compile(r"(?i)((?:password|token|secret)=)[^\s&]+")
 
 

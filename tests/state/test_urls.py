@@ -37,7 +37,7 @@ def test_a_mistyped_url_is_refused_without_its_password(url):
     for use in (open_store, lambda name: open_sources([name], ReadOptions())):
         with pytest.raises(TmrwError) as error:
             use(url)
-        assert "hunter2" not in str(error.value)
+        assert "hunter2" not in str(error.value) and without_secrets(str(error.value)) == str(error.value)
     assert "@" not in url or "hunter2" not in without_secrets(f"Got unexpected extra argument ({url})")
 
 
