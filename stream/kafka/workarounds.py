@@ -15,6 +15,15 @@ def forbid_creating_topics(consumer: KafkaConsumer) -> None:
     consumer._cluster.config["allow_auto_create_topics"] = False
 
 
+def finish_joining(consumer: KafkaConsumer) -> None:
+    """Call it before each poll. A join that new metadata began is forgotten if it outlasts a poll.
+
+    The consumer would then send no heartbeat and read nothing, for good.
+    """
+    if consumer._coordinator.rejoining:
+        consumer._coordinator.request_rejoin()
+
+
 @contextmanager
 def refused_logins() -> Iterator[list[Exception]]:
     """A client that cannot start says only that time ran out. Its log is the one place that has the causes."""

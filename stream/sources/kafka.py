@@ -98,6 +98,7 @@ class KafkaSource(Source):
         if not self.partitions:
             time.sleep(WAIT)
             return Batch(wants_seek=self._is_reshaped)
+        workarounds.finish_joining(self._client)
         with self.cluster.translated():
             try:
                 fetched = self._client.poll(1000 * WAIT, _BATCH)

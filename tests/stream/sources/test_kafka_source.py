@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -62,6 +64,29 @@ def test_a_group_that_does_another_job_is_refused(topic, monkeypatch):
         monkeypatch.setattr(groups, "SESSION_MS", 0)
         with pytest.raises(TmrwError, match="another --group"):
             second.seek({})
+
+
+def test_a_reader_of_another_topic_can_join_the_group(topic):
+    """As a replay of dead letters does. The leader then joins twice, and its second join ends between two polls."""
+    send(topic, ["first"])
+    send(f"{topic}-other", ["other"])
+    texts, stop = set(), threading.Event()
+
+    def follow(url):
+        with reader(url, topic[-8:]) as source:
+            for batch in source.batches(stop):
+                texts.update(batch.texts)
+                time.sleep(1.2 * batch.wants_seek * (url == topic))  # A commit that outlasts the join.
+
+    with ThreadPoolExecutor() as pool:
+        try:
+            for url, text in ((topic, "first"), (f"{topic}-other", "other")):
+                pool.submit(follow, url)
+                eventually(lambda: text in texts, 30)  # noqa: B023
+            send(topic, ["second"])
+            eventually(lambda: "second" in texts, 30)
+        finally:
+            stop.set()
 
 
 @pytest.mark.parametrize("group", [None, "waiting"])
