@@ -5,6 +5,13 @@ export function wordAddress(word, choices = {}) {
   return `#word/${encodeURIComponent(word.toWellFormed())}${query && `?${query}`}`;
 }
 
+// The review page as it is now, with these choices changed.
+export function reviewAddress(changes) {
+  const { page, word, ...choices } = { ...currentAddress(), ...changes };
+  const query = new URLSearchParams(Object.entries(choices).filter(([, value]) => value)).toString();
+  return `#review${query && `?${query}`}`;
+}
+
 export function currentAddress() {
   const [, page, word = "", query] = location.hash.match(/^#?([^/?]*)(?:\/([^?]*))?\??(.*)/);
   // Unlike decodeURIComponent, URLSearchParams accepts a stray "%".

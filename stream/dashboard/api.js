@@ -11,8 +11,7 @@ export class Refusal extends Error {
 // fetch sends each character of a header as one byte, and the server expects the token in UTF-8.
 const asBytes = (text) => String.fromCharCode(...new TextEncoder().encode(text.replace(/\p{Cc}/gu, "")));
 
-export async function ask(path, { body, method = body ? "POST" : "GET", seconds = 20 } = {}) {
-  const token = sessionStorage.getItem("token");
+export async function ask(path, { body, method = body ? "POST" : "GET", seconds = 20, token = sessionStorage.getItem("token") } = {}) {
   const headers = token ? { Authorization: `Bearer ${asBytes(token)}` } : {};
   let response, answer;
   try {

@@ -4,9 +4,10 @@ import { currentAddress, wordAddress } from "./address.js";
 import { ask } from "./api.js";
 import { moveInList } from "./lists.js";
 import { addReading } from "./live.js";
-import { byId, explained } from "./page.js";
+import { byId, explained, onSubmit } from "./page.js";
 import { answers, noteReading } from "./question.js";
 import { redraw } from "./redraw.js";
+import { showReview } from "./review.js";
 import { showSlang } from "./slang.js";
 import { showTyped } from "./try-it.js";
 import { enterWord, showWord } from "./word.js";
@@ -17,16 +18,22 @@ let live; // The last status that the server gave.
 let entered;
 
 const PAGES = {
-  overview: { show: () => (showTyped(), live && showSlang(live)) },
+  overview: {
+    show() {
+      showTyped();
+      showSlang(live?.model?.learners > 0);
+    },
+  },
+  review: { show: showReview, enter: () => byId("review-title").focus() },
   word: { show: showWord, enter: enterWord },
 };
 
 function showPage() {
   const address = currentAddress();
-  const name = address.page === "word" && address.word ? "word" : "overview";
+  const name = address.page === "review" || (address.page === "word" && address.word) ? address.page : "overview";
   const isLocked = !byId("login").hidden;
-  for (const id of Object.keys(PAGES)) byId(id).hidden = isLocked || id !== name;
-  document.title = name === "word" ? `${address.word} · tmrw` : "tmrw";
+  for (const id of Object.keys(PAGES)) byId(`${id}-page`).hidden = isLocked || id !== name;
+  document.title = { overview: "tmrw", review: "Review · tmrw", word: `${address.word} · tmrw` }[name];
   if (isLocked) return;
   const place = `${name} ${address.word}`;
   if (place !== entered) PAGES[name].enter?.(address);
@@ -54,16 +61,8 @@ async function read() {
   // An outage says nothing of the token, so it leaves the form as it is.
   if (answer || error.status === 401) byId("login").hidden = Boolean(answer);
   addReading(answer);
-  noteReading(answer?.serving);
+  noteReading(answer && `${answer.serving} ${answer.decisions}`);
   showPage();
-}
-
-function onSubmit(id, handle) {
-  byId(id).addEventListener("submit", (event) => {
-    event.preventDefault();
-    handle(event.target.elements[0].value.trim());
-    event.target.reset();
-  });
 }
 
 const root = document.documentElement;
@@ -72,8 +71,8 @@ byId("theme").addEventListener("click", () => {
   const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   localStorage.setItem("theme", (root.dataset.theme = isDark ? "light" : "dark"));
 });
-onSubmit("search", (word) => (location.hash = wordAddress(word)));
-onSubmit("login", (token) => sessionStorage.setItem("token", token));
+onSubmit("search", ({ word }) => (location.hash = wordAddress(word)));
+onSubmit("login", ({ token }) => sessionStorage.setItem("token", token));
 document.addEventListener("keydown", moveInList);
 answers.addEventListener("change", showPage);
 addEventListener("hashchange", showPage);

@@ -31,6 +31,26 @@ export function table(headings, rows, attributes = {}) {
   return html("table", attributes, html("thead", {}, header), html("tbody", {}, ...rows));
 }
 
+// Links to the pages on either side of this one, in a list that is too long to show whole.
+export function pager(skip, size, total, addressOf) {
+  if (!skip && total <= size) return [];
+  const link = (label, to) => html("a", { href: addressOf(Math.max(0, to)), class: "button", "data-key": label }, label);
+  return [html("p", { class: "row" }, ...[
+    skip > 0 && link("Previous", Math.min(skip, total) - size),
+    skip < total && quiet(`${exact(skip + 1)} to ${exact(Math.min(total, skip + size))} of ${exact(total)}`),
+    skip + size < total && link("Next", skip + size),
+  ].filter(Boolean))];
+}
+
+// `handle` gets the form's values by name. What was typed stays if it gives false.
+export function onSubmit(id, handle) {
+  byId(id).addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const values = [...new FormData(event.target)].map(([name, value]) => [name, value.trim()]);
+    if ((await handle(Object.fromEntries(values))) !== false) event.target.reset();
+  });
+}
+
 export const sentence = (message) => `${message[0].toUpperCase()}${message.slice(1)}.`;
 export const explained = (error) => `${sentence(error.message)}${error.mayPass ? " This page will keep trying." : ""}`;
 
@@ -54,10 +74,17 @@ export function duration(seconds) {
   return `${Number((seconds / size).toPrecision(2))} ${unit}`;
 }
 
+export function meaning({ standard, served, evidence: variant }) {
+  if (!standard) return quietCell(served ? "a word of its own" : "unknown so far");
+  const status = html("span", { class: served ? "pill good" : "pill" }, served ? "served" : "suggested");
+  return cell(html(served ? "mark" : "span", {}, standard), " ", quiet(percent(variant.confidence)), " ", status);
+}
+
 export function evidence(variant) {
   const facts = [counted(variant.edit_distance, "edit")];
   if (variant.skipgram > -1) facts.unshift(`skip-gram ${variant.skipgram.toFixed(2)}`, `SVD ${variant.svd.toFixed(2)}`);
   if (variant.same_cluster) facts.push("same cluster");
   if (variant.labelled) facts.push("labelled");
+  if (variant.needs_context) facts.push("depends on its context");
   return facts.join(" · ");
 }

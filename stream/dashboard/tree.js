@@ -2,7 +2,7 @@
 
 import { wordAddress } from "./address.js";
 import { withQuery } from "./api.js";
-import { byId, counted, exact, html, listedLink, note, quiet, show } from "./page.js";
+import { byId, counted, html, listedLink, note, pager, quiet, show } from "./page.js";
 import { Question } from "./question.js";
 
 const PAGE_WORDS = 100;
@@ -32,15 +32,8 @@ function branches({ branch, children }, skipped, home, addressOf) {
     return [trail, ...children.map((child) => html("div", { class: "branch" },
       link(`Open ${child.path}`, { branch: child.path }), size(child), wordList(child.commonest.slice(0, SAMPLE_WORDS))))];
   }
-  const end = skipped + branch.commonest.length;
-  const turn = (label, skip) => link(label, { branch: branch.path, skip: Math.max(0, skip) }, { "data-key": label });
-  const pages = [
-    skipped > 0 && turn("Commoner", Math.min(skipped, branch.words) - PAGE_WORDS),
-    end > skipped && branch.words > PAGE_WORDS && quiet(`${exact(skipped + 1)} to ${exact(end)}`),
-    end < branch.words && turn("Rarer", end),
-  ];
-  return [trail, html("div", { class: "branch" },
-    `Cluster ${branch.path}`, size(branch), wordList(branch.commonest), html("p", {}, ...pages.filter(Boolean)))];
+  const pages = pager(skipped, PAGE_WORDS, branch.words, (skip) => addressOf({ branch: branch.path, skip }));
+  return [trail, html("div", { class: "branch" }, `Cluster ${branch.path}`, size(branch), wordList(branch.commonest), ...pages)];
 }
 
-const wordList = (words) => html("p", { class: "list", tabindex: 0, role: "group", "aria-label": "Words" }, ...words.map(listedLink));
+const wordList = (words) => html("p", { class: "list row", tabindex: 0, role: "group", "aria-label": "Words" }, ...words.map(listedLink));

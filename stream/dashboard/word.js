@@ -20,7 +20,7 @@ const columns = Object.entries(MEASURES).map(([by, name]) => {
 let isArriving;
 
 export function enterWord({ word }) {
-  for (const target of byId("word").querySelectorAll("[data-answer]")) target.replaceChildren(note("Loading…"));
+  for (const target of byId("word-page").querySelectorAll("[data-answer]")) target.replaceChildren(note("Loading…"));
   byId("word-title").textContent = word;
   byId("word-title").focus();
   isArriving = true;
@@ -31,7 +31,7 @@ export function showWord(address) {
   const found = entry.get(withQuery("v1/entry", { word }));
   const { cluster, spellings, measures } = found.answer ?? {};
   show(byId("word-summary"), found, summary);
-  for (const card of byId("word").querySelectorAll("section")) card.hidden = !cluster;
+  for (const card of byId("word-page").querySelectorAll("section")) card.hidden = !cluster;
   byId("variants").closest("section").hidden = !cluster && !spellings?.length;
   show(byId("variants"), found, spellingTable);
   if (!cluster) return;

@@ -14,6 +14,7 @@ from stream.server.guard import Access, Guard
 from stream.server.listening import Probes, guarded
 from stream.server.live import Monitoring
 from stream.server.normalizing import Normalizing
+from stream.server.reviewing import Reviewing
 from stream.server.routes import route, routes_of
 from stream.server.words import Words
 
@@ -24,7 +25,13 @@ class Api:
     def __init__(self, follower: Follower, is_synthetic: bool = False) -> None:
         monitoring = Monitoring(follower, is_synthetic)
         self._routes = routes_of(
-            Normalizing(follower), Words(follower), Deciding(follower), monitoring, Probes(lambda: None), self
+            Normalizing(follower),
+            Words(follower),
+            Reviewing(follower),
+            Deciding(follower),
+            monitoring,
+            Probes(lambda: None),
+            self,
         )
 
     def application(self, access: Access) -> Guard:

@@ -1,18 +1,14 @@
 """The routes that tell how the model and this server are doing."""
 
-import asyncio
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from normalizer.discoveries import Discovery
 from stream import metrics
 from stream.follower import Follower
 from stream.server.routes import route
 from stream.server.served import served
 from stream.status import Status, status_of
-
-_DISCOVERIES = 60  # The newest.
 
 
 class Traffic(Struct):
@@ -27,7 +23,6 @@ class Live(Struct):
     is_synthetic: bool
     model: Status | None
     traffic: Traffic
-    discoveries: list[Discovery]
 
 
 class Ready(Struct):
@@ -51,7 +46,6 @@ class Monitoring:
             is_synthetic=self._is_synthetic,
             model=status_of(follower.manifest) if follower.manifest else None,
             traffic=_traffic(),
-            discoveries=(await asyncio.to_thread(normalizer.new))[:_DISCOVERIES] if normalizer else [],
         )
 
     @route("GET", "/readyz")

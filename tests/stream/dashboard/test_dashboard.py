@@ -79,7 +79,7 @@ def test_a_cluster_is_read_to_its_end(page, starter_server, starter):
     read = set()
     for first in range(1, size + 1, 100):
         if first > 1:
-            page.get_by_role("link", name="Rarer").click()
+            page.get_by_role("link", name="Next").click()
         expect(page.locator("#tree")).to_contain_text(f"{first:,} to")
         read.update(page.locator(".branch .list a").all_inner_texts())
     assert len(read) == size

@@ -11,7 +11,6 @@ import msgspec
 import pytest
 
 from normalizer.engine import Engine
-from stream.learning import lifecycle
 from stream.server import bodies, connections, listening
 from tests.harness import eventually, made_up_posts
 
@@ -118,13 +117,24 @@ def test_no_request_keeps_an_old_version_alive(client, follower):
         stack.callback(gc.enable)
         old = [weakref.ref(follower.normalizer)]
         for word in ("tomorrow", "qzxqzx"):
-            for path in ("entry", "neighbours", "map", "drift", "tree", "similarity", "status", f"words/{word}"):
+            for path in (
+                "new",
+                "review",
+                "watched",
+                "entry",
+                "neighbours",
+                "map",
+                "drift",
+                "tree",
+                "similarity",
+                "status",
+                f"words/{word}",
+            ):
                 for by in ("ppmi", "lsa"):
                     answer = client.get(f"/v1/{path}", params={"word": word, "a": word, "b": word, "by": by})
                     assert answer.status_code in (200, 404)
         for text in ("qzxv", "qzxw " * 1000, "u " * 50_000):
             for pin in ({}, {"u": "y" * 200}):
                 assert client.post("/v1/normalize", json={"text": text, "pin": pin}).status_code in (200, 413)
-        lifecycle._republish(follower.model, follower.model.snapshot(), follower.version.commits)
         follower.load_now()
         eventually(lambda: not any(reference() for reference in old), 10)
