@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from operator import attrgetter
 
 import numpy as np
@@ -44,6 +43,7 @@ class Rules:
         """The keys are `canonical`."""
         self._rules = {word + POSSESSIVE: rule.possessive() for word, rule in rules.items()} | dict(rules)
         self.pins = {word: rule.pin for word, rule in rules.items() if rule.pin is not None}
+        self._index: tuple[PhraseIndex, list[Rule], np.ndarray] | None = None
 
     @classmethod
     def of_options(cls, protect: Iterable[str], pin: Mapping[str, str]) -> "Rules":
@@ -87,9 +87,9 @@ class Rules:
         Mendings of watched names overrule the other choices, and are overruled by the rules.
         """
         size = len(tokens.keys)
-        if not self._rules or not len(matches := self._index.find(tokens)):
+        if not self._rules or not len(matches := self._indexed()[0].find(tokens)):
             return _overruled(choices, mendings or [], size)
-        rules, traits = self._numbered
+        _, rules, traits = self._indexed()
         is_protection, is_name = traits[matches[:, 2]].T
         choices, others = _clear_of(choices, matches[is_protection], size), matches[~is_protection].tolist()
         pinned = [match for match in others if rules[match[2]].pin is not None]
@@ -105,15 +105,13 @@ class Rules:
                     choices[within] = _unrejected(tokens, first, last, choices[within], rules[number])
         return _overruled(choices, list(_pins(tokens, is_bound, pinned, rules)), size)
 
-    @cached_property
-    def _index(self) -> PhraseIndex:
-        return PhraseIndex(list(self._rules))
-
-    @cached_property
-    def _numbered(self) -> tuple[list[Rule], np.ndarray]:
-        return list(self._rules.values()), np.array(
-            [(rule.is_protected, rule.is_name) for rule in self._rules.values()]
-        )
+    def _indexed(self) -> tuple[PhraseIndex, list[Rule], np.ndarray]:
+        # Python 3.11's `cached_property` has one lock for all instances, so a long list would hold up a short one.
+        if self._index is None:
+            rules = list(self._rules.values())
+            traits = np.array([(rule.is_protected, rule.is_name) for rule in rules])
+            self._index = PhraseIndex(list(self._rules)), rules, traits
+        return self._index
 
 
 def _covered(spans: np.ndarray, token_count: int) -> bytes:

@@ -26,12 +26,12 @@ _MAX_CONFIDENCE = 0.99
 
 
 class Watcher:
-    """Safe to share between threads."""
+    """Safe to share between threads. No lock is held while spellings are judged."""
 
     def __init__(self, snapshot: Snapshot, names: Sequence[str]) -> None:
         self.names = Names(snapshot, names)
         self._lock, self._vocabulary, self._is_warm = threading.Lock(), snapshot.counts.words, False
-        self._index, self._spellings = KeyIndex(), np.zeros(0, SPELLING)
+        self._memory = _Memory()
 
     def warm_up(self) -> None:
         """Judge the model's vocabulary now, so that posts bring only their rare words."""
@@ -68,17 +68,29 @@ class Watcher:
     def look_up(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """Each token's row in the table of spellings. A spelling is judged when it first comes, and remembered."""
         with self._lock:
-            if self._index.size > _MAX_REMEMBERED:
-                self._index, self._spellings = KeyIndex(), np.zeros(0, SPELLING)
-            known, ids = self._index.size, self._index.add(tokens.keys)
-            if self._index.size > known:
-                new = np.flatnonzero(ids >= known)
-                places = np.empty(self._index.size - known, np.int64)
-                places[ids[new] - known] = new
-                if self._index.size > len(self._spellings):
-                    self._spellings = np.append(self._spellings, np.zeros(self._index.size, SPELLING))
-                self._spellings[known : self._index.size] = judge_spellings(self.names, tokens, places)
-            return ids, self._spellings
+            if self._memory.index.size > _MAX_REMEMBERED:
+                self._memory = _Memory()
+            memory = self._memory
+            ids, spellings = memory.index.find(tokens.keys), memory.spellings
+        if not len(unseen := np.flatnonzero(ids < 0)):
+            return ids, spellings
+        keys, firsts = np.unique(tokens.keys[unseen], return_index=True)
+        judged = judge_spellings(self.names, tokens, unseen[firsts])
+        with self._lock:
+            memory.add(keys, judged)
+            return memory.index.find(tokens.keys), memory.spellings
+
+
+class _Memory:
+    def __init__(self) -> None:
+        self.index, self.spellings = KeyIndex(), np.zeros(0, SPELLING)
+
+    def add(self, keys: np.ndarray, judged: np.ndarray) -> None:
+        known, ids = self.index.size, self.index.add(keys)
+        if self.index.size > len(self.spellings):
+            self.spellings = np.append(self.spellings, np.zeros(self.index.size, SPELLING))
+        is_new = ids >= known  # Another thread may have judged a spelling meanwhile, and may be reading its row.
+        self.spellings[ids[is_new]] = judged[is_new]
 
 
 @cache

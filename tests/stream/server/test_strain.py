@@ -6,6 +6,7 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from pkgutil import resolve_name
 
 import msgspec
 import pytest
@@ -56,6 +57,29 @@ def test_other_requests_are_answered_while_long_ones_are_at_work(client, monkeyp
         may_finish.set()
         assert [len(answer.result().json()["results"]) for answer in long] == [1000] * 4
     assert max(sizes) < 60_000
+
+
+@pytest.mark.parametrize("slow_step", ["watching.judge_spellings", "rules.PhraseIndex"])
+def test_no_slow_step_holds_a_lock_that_a_short_request_needs(client, monkeypatch, slow_step):
+    client.post("/v1/decisions", json={"action": "watch", "word": "Ozempic"})
+    name, at_work, may_finish = f"normalizer.decisions.{slow_step}", threading.Event(), threading.Event()
+    step = resolve_name(name)
+
+    def held(*given):
+        if not at_work.is_set():
+            at_work.set()
+            assert may_finish.wait(60)
+        return step(*given)
+
+    monkeypatch.setattr(name, held)
+    with ThreadPoolExecutor(1) as pool:
+        long = pool.submit(client.post, "/v1/normalize", json={"text": "vqzx " * 20_000, "protect": ["soup"]})
+        assert at_work.wait(60)
+        try:
+            short = client.post("/v1/normalize", json={"text": "qzxv ozempik", "protect": ["rice"]}, timeout=30)
+        finally:
+            may_finish.set()
+        assert short.json()["text"] == "qzxv Ozempic" and long.result().status_code == 200
 
 
 @pytest.mark.parametrize("texts", [["u " * 50_000] * 20, ["u " * 100] * 10_000], ids=["long texts", "many texts"])
