@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import urlencode
 
 from msgspec import Struct
 
@@ -10,6 +10,7 @@ from state.errors import TmrwError
 from state.model import Model
 from state.snapshot import Snapshot
 from state.storage.manifest import Manifest
+from state.urls import Url
 
 _PACKAGE = Path(__file__).resolve().parent
 _logins: dict[str, str] = {}  # The whole URLs that this process has pickled, for itself and its forks.
@@ -63,11 +64,11 @@ class Reference(Struct, frozen=True):
 
 
 def _without_password(location: str) -> str:
-    if "://" not in location:
+    try:
+        url = Url.parse(location)
+    except ValueError:
+        return location  # A folder.
+    public = {name: value for name, value in url.options.items() if "password" not in name}
+    if not url.password and public == url.options:
         return location
-    url = urlsplit(location)
-    options = parse_qsl(url.query)
-    public = [(name, value) for name, value in options if "password" not in name]
-    if url.password is None and public == options:
-        return location
-    return url._replace(netloc=url.netloc.rpartition("@")[2], query=urlencode(public)).geturl()
+    return f"{url.scheme}://{url.hosts}{url.path}" + f"?{urlencode(public)}" * bool(public)

@@ -5,7 +5,11 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
-from normalizer import publishing
+import numpy as np
+from msgspec.structs import replace
+
+from normalizer import forgetting, publishing
+from normalizer.decisions.forgotten import ForgottenWords, keys_to_forget
 from normalizer.preferences import as_words
 from normalizer.reference import is_bundled
 from state.decisions import (
@@ -21,6 +25,7 @@ from state.decisions import (
 from state.errors import Superseded
 from state.model import Model
 from state.storage.manifest import Manifest
+from state.text.tokenizer import MARKUP, tokenize
 
 Revision = Callable[[Log], tuple[Log, list[Decision]]]
 
@@ -53,6 +58,10 @@ class Review:
     def watch(self, *names: str) -> list[Decision]:
         return self.add("watch", names)
 
+    def forget(self, *words: str) -> list[Decision]:
+        """It returns when the words are gone from all that is stored. If it is cut short, call it again."""
+        return self.add("forget", words)
+
     def add(self, action: Action, words: Iterable[str], form: str | None = None) -> list[Decision]:
         """The same decision about each of these words or phrases."""
         if action not in ACTIONS:
@@ -69,7 +78,10 @@ class Review:
     def _add(self, drafts: list[Decision]) -> list[Decision]:
         if not drafts:
             raise InvalidDecision("there is nothing to decide: give a word")
-        return self._revise(lambda log: log.adding(drafts))
+        decisions = self._revise(lambda log: _adding(log, drafts))
+        if drafts[0].action == "forget":
+            forgetting.purge(self._model)
+        return decisions
 
     def _revise(self, revise: Revision) -> list[Decision]:
         while True:
@@ -85,6 +97,9 @@ class Review:
             return concerned
         with self._model.change() as change:
             blob = change.stage("decisions", log.to_arrays())
+            forgotten, keys = manifest.forgotten, ForgottenWords(log.in_force()).keys
+            if not np.array_equal(keys, ForgottenWords(before.in_force()).keys):
+                forgotten = change.stage("forgotten", {"keys": keys}) if len(keys) else None
             has_word_tables = self._model.store.shared
             if has_word_tables and manifest.current:
                 publishing.stage_variants(change, self._model.snapshot_of(manifest.current))
@@ -94,10 +109,24 @@ class Review:
                     return  # The swap went through, and only its answer was lost.
                 if latest.decisions != manifest.decisions or (has_word_tables and latest.current != manifest.current):
                     raise Superseded("the model changed meanwhile")
-                latest.decisions = blob
+                latest.decisions, latest.forgotten = blob, forgotten
 
             change.apply(enter)
         return concerned
+
+
+def _adding(log: Log, drafts: list[Decision]) -> tuple[Log, list[Decision]]:
+    """The log must never spell a forgotten word."""
+    if drafts[0].action == "forget":
+        naming = ForgottenWords(drafts).among(_texts(log.decisions))
+        log = replace(log, decisions=tuple(d for d in log.decisions if d.word not in naming and d.form not in naming))
+    elif naming := ForgottenWords(log.in_force()).among(_texts(drafts)):
+        raise InvalidDecision(f"{min(naming)!r} holds a forgotten word: undo that decision first")
+    return log.adding(drafts)
+
+
+def _texts(decisions: Iterable[Decision]) -> list[str]:
+    return [text for decision in decisions for text in (decision.word, decision.form) if text]
 
 
 def _draft(action: Action, word: str, form: str | None) -> Decision:
@@ -106,6 +135,13 @@ def _draft(action: Action, word: str, form: str | None) -> Decision:
     if action not in ("pin", "reject") and form is not None:
         raise InvalidDecision(f"{action} takes no form")
     word = _checked("word or phrase", word, MAX_WORD_CHARACTERS)
+    if action == "forget":
+        kinds = tokenize([word]).kinds
+        if len(kinds) != 1:
+            raise InvalidDecision(f"a model stores {word!r} as {len(kinds)} words: give those to forget one by one")
+        if kinds[0] >= MARKUP:
+            raise InvalidDecision(f"{word!r} is no word: a model stores no handles, links or long numbers to forget")
+        return Decision(0, 0.0, action, "", keys=keys_to_forget(word))
     return Decision(0, 0.0, action, word, None if form is None else _checked("form", form, MAX_FORM_CHARACTERS))
 
 

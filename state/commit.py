@@ -16,6 +16,7 @@ from state import archive
 from state.counting.counts import Tally
 from state.counting.phrase_sampler import PhraseSampler
 from state.errors import Superseded
+from state.forgetting import Forgotten
 from state.model import Change, Model
 from state.spaces.lsa import Bags
 from state.storage.manifest import Manifest, Slice
@@ -32,6 +33,10 @@ class _StaleVectors(Exception):
     """Another learner committed rows that this one has not merged."""
 
 
+class _NewlyForgotten(Exception):
+    """Words were forgotten since this commit was staged."""
+
+
 class Pending:
     """What one learner has read since `base`, the manifest at its last commit."""
 
@@ -43,11 +48,11 @@ class Pending:
         self.moves: dict[str, tuple[str | None, str]] = {}  # Each partition's position before and after.
         self._tallies: defaultdict[int, Tally] = defaultdict(partial(Tally, sampler))
         self._bags: list[Bags] = []
-        self._delay = base.delay
+        self._delay, self._forgotten = base.delay, Forgotten()
 
     def following(self, base: Manifest) -> "Pending":
         following = Pending(base, self._sampler)
-        following._merged = self._merged
+        following._merged, following._forgotten = self._merged, self._forgotten
         return following
 
     def advance(self, moves: Mapping[str, tuple[str | None, str]]) -> None:
@@ -85,13 +90,23 @@ class Pending:
             embeddings.mark_shared()
             self._merged += bool(self.posts)
             return
+        while True:
+            try:
+                return self._stage_and_swap(model, embeddings)
+            except _NewlyForgotten:
+                self._forgotten = model.consistently(partial(Forgotten.read, model))
+
+    def _stage_and_swap(self, model: Model, embeddings: Embeddings) -> None:
+        forgotten = self._forgotten
         with model.change() as change:
             slices = []
             for start, tally in self._tallies.items():
-                counts = tally.counts()
+                counts = forgotten.out_of_counts(tally.counts())
                 blob = change.stage("slice", counts.to_arrays())
                 slices.append(Slice(start, tally.posts, len(counts.keys), counts.cells, blob))
-            bags = [change.stage("bags", Bags.joined(self._bags).to_arrays())] if self._bags else []
+            bags = (
+                [change.stage("bags", forgotten.out_of_bags(Bags.joined(self._bags)).to_arrays())] if self._bags else []
+            )
             # Among many learners, losing one round of another's vector updates beats never committing.
             for must_be_current in (*[True] * _MERGE_ATTEMPTS, False):
                 self._merge_others(model, embeddings)
@@ -102,9 +117,9 @@ class Pending:
 
     def _stage_rows(self, change: Change, embeddings: Embeddings, is_current: bool) -> str:
         """A learner that has merged every commit may replace the log with a checkpoint, which keeps the store small."""
-        if is_current and (embeddings.is_checkpoint_due or len(self.base.log) >= _MAX_LOG):
-            return change.stage(_CHECKPOINT, archive.pack(embeddings.checkpoint(), archive.UNCOMPRESSED))
-        return change.stage("rows", archive.pack(embeddings.changes(), archive.UNCOMPRESSED))
+        is_checkpoint = is_current and (embeddings.is_checkpoint_due or len(self.base.log) >= _MAX_LOG)
+        rows = self._forgotten.out_of_vector_rows(embeddings.checkpoint() if is_checkpoint else embeddings.changes())
+        return change.stage(_CHECKPOINT if is_checkpoint else "rows", archive.pack(rows, archive.UNCOMPRESSED))
 
     def _merge_others(self, model: Model, embeddings: Embeddings) -> None:
         def catch_up(manifest: Manifest) -> None:
@@ -124,6 +139,8 @@ class Pending:
             return
         if any(manifest.positions.get(partition) != before for partition, (before, _) in self.moves.items()):
             raise Superseded("the model's saved positions have changed")
+        if manifest.forgotten != self._forgotten.blob:
+            raise _NewlyForgotten
         if must_be_current and manifest.commits != self._merged:
             raise _StaleVectors
         manifest.positions.update({partition: after for partition, (_, after) in self.moves.items()})

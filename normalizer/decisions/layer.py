@@ -5,6 +5,7 @@ from itertools import chain
 
 import numpy as np
 
+from normalizer.decisions.forgotten import ForgottenWords
 from normalizer.decisions.phrases import POSSESSIVE, canonical
 from normalizer.decisions.rules import Rules
 from normalizer.decisions.sightings import candidates, uses_of
@@ -29,6 +30,7 @@ class DecisionLayer:
     ) -> None:
         """`before` is an earlier layer over the same snapshot, whose index of names may still serve."""
         self._snapshot, self._rules = snapshot, Rules.of_decisions(decisions)
+        self._forgotten = ForgottenWords(decisions)
         self.has_pins = bool(self._rules.pins)
         self.watched = list({canonical(d.word): d.word for d in decisions if d.action == "watch"}.values())
         self._watcher: Watcher | None = None
@@ -38,7 +40,7 @@ class DecisionLayer:
 
     def apply(self, tokens: Tokens, choices: list[Choice], threshold: float, kinds: Set[str]) -> list[Choice]:
         found = self._watcher.find(tokens, threshold) if self._watcher and "spelling" in kinds else []
-        return self._rules.apply(tokens, choices, [choice for choice, _ in found])
+        return self._forgotten.apply(tokens, self._rules.apply(tokens, choices, [choice for choice, _ in found]))
 
     def warm_up(self) -> None:
         compile_kernels()
@@ -47,7 +49,7 @@ class DecisionLayer:
 
     def open_questions(self, variants: Iterable[Variant]) -> list[Variant]:
         """The mappings that no decision has settled."""
-        return [variant for variant in variants if self._rules.leaves(variant.variant, variant.standard)]
+        return self._remembered([v for v in variants if self._rules.leaves(v.variant, v.standard)])
 
     def mendings(self, texts: list[str], threshold: float) -> dict[tuple[str, str], float]:
         """Those that are, as a whole, misspellings of watched names: each with its name, and the confidence."""
@@ -68,7 +70,13 @@ class DecisionLayer:
             overruled = {variant for variant, _ in mended}
             kept = [v for v in chain.from_iterable(learned.values()) if v.variant not in overruled]
             learned = _by_standard(kept + described(self._snapshot, mended, labelled=False))
+        if len(self._forgotten.keys):
+            learned = _by_standard(self._remembered(list(chain.from_iterable(learned.values()))))
         return under_rules(learned, self._rules, self._snapshot)
+
+    def _remembered(self, variants: list[Variant]) -> list[Variant]:
+        barred = self._forgotten.among([text for v in variants for text in (v.variant, v.standard)])
+        return [v for v in variants if v.variant not in barred and v.standard not in barred]
 
 
 def under_rules(lexicon: Spellings, rules: Rules, snapshot: Snapshot) -> Spellings:

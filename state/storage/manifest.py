@@ -82,6 +82,7 @@ class Manifest(Struct, kw_only=True):
     history: list[EpochEntry] = field(default_factory=list)
     bags: list[str] = field(default_factory=list)  # For LSA: the words of the latest posts.
     decisions: str | None = None  # The log of what people have decided. No version holds any of it.
+    forgotten: str | None = None  # The keys of the words that no commit may hold.
     lease: Lease | None = None
     learners: dict[str, Heartbeat] = field(default_factory=dict)
 
@@ -117,7 +118,7 @@ class Manifest(Struct, kw_only=True):
 
     def blobs(self) -> set[str]:
         parts = (blob for version in self.versions for blob in version.parts.values())
-        names = {self.prior, self.checkpoint, self.decisions, *self.log, *self.bags, *parts}
+        names = {self.prior, self.checkpoint, self.decisions, self.forgotten, *self.log, *self.bags, *parts}
         names |= {part.blob for part in self.slices} | {entry.blob for entry in self.history}
         return {name for name in names if name}
 

@@ -84,6 +84,20 @@ def watch(names: Sequence[str], file: Path | None, location: str, as_json: bool,
     _report(_open(location).watch(*_listed(names, file)), as_json)
 
 
+@review.command()
+@click.argument("words", metavar="WORD...", nargs=-1)
+@_word_file
+@options.required_model
+@options.as_json
+@options.logging
+def forget(words: Sequence[str], file: Path | None, location: str, as_json: bool, _: None) -> None:
+    """Remove these words from all that is stored and served, and do not learn them again.
+
+    Their possessives and hashtags go too. Undo lets them be learned anew, and brings nothing back.
+    """
+    _report(_open(location).forget(*_listed(words, file)), as_json)
+
+
 @review.command("log")
 @options.required_model
 @options.as_json
