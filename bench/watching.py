@@ -4,7 +4,7 @@ python -m bench.watching POSTS... [--model MODEL] [--set design] [--no-speed]
 
 The labels are in watched-names.tsv. They cover every word and pair of words, in 2.9 million public posts, that lies
 within two edits of a name (one for a name of five letters, three from ten letters on). The matcher was designed on
-one set of names, and is reported on the other.
+one set of names, and is reported on the other. The few spellings that it found further away are labelled too.
 """
 
 import argparse

@@ -43,7 +43,7 @@ class Engine:
         self.learned, self.preferences, self.decisions, self.model = learned, preferences, tuple(decisions), model
         self.snapshot = snapshot = learned.snapshot
         self.version = snapshot.version.number if snapshot.version else 0
-        self.layer = DecisionLayer(snapshot, decisions, before.layer if before else None)
+        self.layer: DecisionLayer = DecisionLayer(snapshot, decisions, before.layer if before else None)
 
     def normalize(self, texts: list[str], preferences: Preferences) -> list[Result]:
         tokens = tokenize(texts)

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from msgspec import Struct
 
@@ -44,8 +44,11 @@ class Reference(Struct, frozen=True):
         for url in (os.environ.get("TMRW_MODEL", ""), _logins.get(self.location, "")):
             if _without_password(url) == self.location:
                 return Model(url)
+        if os.environ.get("TMRW_REDIS_PASSWORD"):
+            return Model(self.location)
         raise TmrwError(
-            f"a pickled Normalizer holds no password for {self.location}: give the workers its URL in TMRW_MODEL"
+            f"a pickled Normalizer holds no password for {self.location}: "
+            "give the workers TMRW_REDIS_PASSWORD, or its whole URL in TMRW_MODEL"
         )
 
     def snapshot(self, model: Model) -> Snapshot:
@@ -71,4 +74,5 @@ def _without_password(location: str) -> str:
     public = {name: value for name, value in url.options.items() if "password" not in name}
     if not url.password and public == url.options:
         return location
-    return f"{url.scheme}://{url.hosts}{url.path}" + f"?{urlencode(public)}" * bool(public)
+    user = f"{quote(url.user, safe='')}@" if url.user else ""
+    return f"{url.scheme}://{user}{url.hosts}{url.path}" + f"?{urlencode(public)}" * bool(public)

@@ -32,7 +32,7 @@ class PhraseIndex:
     def find(self, tokens: Tokens) -> np.ndarray:
         """A row for each match: its first token, its last, and the phrase's number. In order of first, then last."""
         found = np.empty((16 + len(tokens.keys) // 4, 3), np.int64)
-        while (size := _find(self._table, self._phrases, *_columns(tokens), found)) > len(found):
+        while (size := _find(self._table, self._phrases, found, *_columns(tokens))) > len(found):
             found = np.empty((size, 3), np.int64)
         return found[:size]
 
@@ -79,13 +79,13 @@ def _beginnings(
 def _find(
     table: np.ndarray,
     phrases: np.ndarray,
+    found: np.ndarray,
     text: np.ndarray,
     offsets: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
     keys: np.ndarray,
     kinds: np.ndarray,
-    found: np.ndarray,
 ) -> int:
     """Fills `found` as far as it reaches, and returns the number of matches."""
     size = 0

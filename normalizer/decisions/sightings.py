@@ -19,7 +19,7 @@ def candidates(watcher: Watcher, counts: Counts) -> Counter[str]:
     rows, table = watcher.look_up(tokens)
     spellings = table[rows[tokens.offsets[words]]]
     alone = words[spellings["name"] >= 0]
-    found = Counter(dict(zip(counts.words[alone], counts.frequency[alone].tolist(), strict=True)))
+    found = Counter[str](dict(zip(counts.words[alone], counts.frequency[alone].tolist(), strict=True)))
     holders: defaultdict[int, list[int]] = defaultdict(list)
     for row, reading in zip(*np.nonzero(spellings["parts"] >= 0), strict=True):
         holders[spellings["parts"][row, reading]].append(words[row])

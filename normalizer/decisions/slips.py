@@ -23,8 +23,8 @@ _OTHER = 127  # Stands for every letter beyond ASCII in the tables.
 _SWAP, _VOWEL_SWAP, _DOUBLING, _STRETCHING, _DIGRAPH = 5.0, 3.5, 2.0, 0.5, 3.0
 _NEARBY_KEY, _FAR_KEY, _NEVER = 6.0, 9.0, 99.0
 _FIRST_LETTER, _LAST_VOWEL, _SUFFIX = 3.0, 4.0, 2.0  # Added to a slip in these places.
-_ONE_SLIP, _BY_EAR, _BY_ACCIDENT = 7.5, 0.5, 2.5  # The cost past one slip is counted at one of these rates.
-_LONG_WORD = 12
+ONE_SLIP, _BY_EAR, _BY_ACCIDENT = 7.5, 0.5, 2.5  # The cost past one slip is counted at one of these rates.
+_LONG_WORD = 12  # Letters.
 
 
 def _costs() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -154,7 +154,7 @@ def _gap(word: np.ndarray, at: int, costs: np.ndarray) -> float:
     cost = costs[_symbol(letter)]
     if cost < _NEVER and at and word[at - 1] == letter:
         return _STRETCHING if at > 1 and word[at - 2] == letter else _DOUBLING
-    if (letter == ord("c") and at + 1 < len(word) and word[at + 1] == ord("k")) or (
+    if (letter == ord("c") and at + 1 < len(word) and word[at + 1] in (ord("k"), ord("h"))) or (
         letter == ord("k") and at and word[at - 1] == ord("c")
     ):
         return _DOUBLING + 1
@@ -237,9 +237,9 @@ def _near(
                 # more often a pun or another name.
                 meant = letters_at(terms, term)
                 rate = _BY_EAR if skeleton == skeletons[term] else 1.0 if len(meant) >= _LONG_WORD else _BY_ACCIDENT
-                limit = limits[word] if limits[word] <= _ONE_SLIP else _ONE_SLIP + (limits[word] - _ONE_SLIP) / rate
+                limit = limits[word] if limits[word] <= ONE_SLIP else ONE_SLIP + (limits[word] - ONE_SLIP) / rate
                 cost = slip_cost(written, meant, table, limit)
-                cost = cost if cost <= _ONE_SLIP else _ONE_SLIP + (cost - _ONE_SLIP) * rate
+                cost = cost if cost <= ONE_SLIP else ONE_SLIP + (cost - ONE_SLIP) * rate
                 if cost <= limits[word]:
                     if size == len(found):
                         found = np.concatenate((found, found))

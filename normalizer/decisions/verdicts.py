@@ -6,12 +6,14 @@ import numpy as np
 
 from normalizer.decisions.letters import UNDERIVED, Letters, derivations
 from normalizer.decisions.names import Names
+from normalizer.decisions.slips import ONE_SLIP
 from normalizer.decisions.spans import NO_ENDING, PLURAL_ENDING, POSSESSIVE_ENDING, READINGS, SPELLING, note_openings
 from state.jit.kernel import kernel
 from state.text.keys import span_key
 from state.text.tokenizer import HASHTAG, MASKED, MENTION, NUMBER, WORD, Tokens
 
 _MIN_LETTERS = 4  # Nearly every slip for a shorter name is something else.
+_SHORT_NAME = 7  # Letters. Two slips of any kind turn such a name into another.
 _LEAST_LOG_ODDS = -1.5
 
 MAX_PHRASE_COST = 19.0
@@ -50,11 +52,14 @@ def judge_spellings(names: Names, tokens: Tokens, places: np.ndarray) -> np.ndar
     tried = Letters(letters.points, letters.starts[origin], letters.ends[origin] - (ending > 0))
     tried_keys = np.append(keys, stem_keys[ended])
 
-    limits = np.where(np.logical_or(*names.rivals.listed_as(tried_keys)), _MAX_LISTED_COST, _MAX_PART_COST)
+    is_word, is_name = names.rivals.listed_as(tried_keys)
+    limits = np.where(is_word | is_name, _MAX_LISTED_COST, _MAX_PART_COST)
     # Punctuation joins two words, or a word and its suffix, and a slip must not swallow either.
     limits[((kinds == WORD) & (ends - starts - letters.lengths > is_possessive))[origin]] = _MAX_JOINED_COST
     limits[((kinds != WORD) & (kinds != MASKED))[origin] | (tried.lengths < 3)] = 0
-    limits[((kinds == HASHTAG) | (kinds >= MENTION))[origin]] = -1
+    limits[(ending == PLURAL_ENDING) & is_word[origin]] = 0  # "Fantasies" is no plural of a slip for "fantasy".
+    is_subreddit = text[np.minimum(starts + 1, ends - 1)] == ord("/")
+    limits[((kinds == HASHTAG) | (kinds >= MENTION) | (is_subreddit & (kinds == WORD)))[origin]] = -1
     row, term, cost = names.slips.near(tried, limits)
     order = np.lexsort((ending[row], cost + _PLURAL_COST * (ending[row] == PLURAL_ENDING), origin[row]))
     row, term, cost = row[order], term[order], cost[order]
@@ -93,7 +98,9 @@ def _note_wholes(
     rivals, term = names.rivals, readings.term
     is_word, is_name = np.logical_or(rivals.listed_as(readings.key), rivals.listed_as(keys[readings.word]))
     is_open = ~is_word & (~is_name | (readings.cost == 0)) & (names.exact.find(keys)[readings.word] < 0)
-    is_near = (readings.cost <= _MAX_COST) & (readings.derivation == UNDERIVED)
+    is_near = (readings.cost <= np.where(names.term_lengths[term] > _SHORT_NAME, _MAX_COST, ONE_SLIP)) & (
+        readings.derivation == UNDERIVED
+    )
     wholes = readings.where(
         is_open & is_near & (names.name_of_term[term] >= 0) & (names.term_lengths[term] >= _MIN_LETTERS)
     )

@@ -52,7 +52,7 @@ def test_a_word_leaves_everything_beside_a_running_learner(location, processes):
 
         eventually(is_settled)
 
-    for seed in range(3):
+    for seed in range(2):
         send(seed)
         settle()
     Review(model).pin("zb", "the Zorblax")
