@@ -6,7 +6,7 @@ import numpy as np
 
 from state.jit.kernel import kernel, step
 from state.text.characters import fold
-from state.text.keys import KeyIndex, expect_key, extend_key, find_key, mix, span_key
+from state.text.keys import KeyIndex, extend_key, find_key, mix, span_key
 from state.text.tokenizer import PUNCTUATION, Tokens, tokenize
 
 POSSESSIVE = "'s"
@@ -25,14 +25,21 @@ class PhraseIndex:
         tokens = tokenize(phrases)
         index = KeyIndex()
         nodes = index.add(_beginnings(*_columns(tokens)))
+        self._longest = int(np.diff(tokens.offsets).max(initial=1))
         whole = np.flatnonzero(np.diff(tokens.offsets))
         self._table, self._phrases = index.table, np.full(index.size, -1, np.int64)
         self._phrases[nodes[tokens.offsets[whole + 1] - 1]] = whole
 
-    def find(self, tokens: Tokens) -> np.ndarray:
-        """A row for each match: its first token, its last, and the phrase's number. In order of first, then last."""
+    def find(self, tokens: Tokens, touching: np.ndarray | None = None) -> np.ndarray:
+        """A row for each match: its first token, its last, and the phrase's number. In order of first, then last.
+
+        `touching` has rows of a first and a last token. If it is given, matches far from all of them may be left out.
+        """
+        may_begin = np.full(len(tokens.keys), touching is None)
+        if touching is not None:
+            _mark(may_begin, touching, self._longest - 1)
         found = np.empty((16 + len(tokens.keys) // 4, 3), np.int64)
-        while (size := _find(self._table, self._phrases, found, *_columns(tokens))) > len(found):
+        while (size := _find(self._table, self._phrases, found, may_begin, *_columns(tokens))) > len(found):
             found = np.empty((size, 3), np.int64)
         return found[:size]
 
@@ -76,10 +83,17 @@ def _beginnings(
 
 
 @kernel
+def _mark(marks: np.ndarray, spans: np.ndarray, reach: int) -> None:
+    for span in range(len(spans)):
+        marks[max(0, spans[span, 0] - reach) : spans[span, 1] + 1] = True
+
+
+@kernel
 def _find(
     table: np.ndarray,
     phrases: np.ndarray,
     found: np.ndarray,
+    may_begin: np.ndarray,
     text: np.ndarray,
     offsets: np.ndarray,
     starts: np.ndarray,
@@ -91,7 +105,8 @@ def _find(
     size = 0
     for post in range(len(offsets) - 1):
         for first in range(offsets[post], offsets[post + 1]):
-            expect_key(table, keys, first)
+            if not may_begin[first]:
+                continue
             last, key = first, _written_key(text, starts, ends, keys, kinds, first)
             node = find_key(table, key)
             while node >= 0:

@@ -14,7 +14,7 @@ from normalizer.results import Kind
 from state.decisions import Decision
 from state.text.tokenizer import Tokens
 
-_first = attrgetter("first")
+_first, _last = attrgetter("first"), attrgetter("last")
 
 
 class Rule(Struct, frozen=True, gc=False):
@@ -87,7 +87,11 @@ class Rules:
         Mendings of watched names overrule the other choices, and are overruled by the rules.
         """
         size = len(tokens.keys)
-        if not self._rules or not len(matches := self._indexed()[0].find(tokens)):
+        if not self._rules or not (self.pins or choices or mendings):
+            return _overruled(choices, mendings or [], size)
+        # Without pins, a match matters only where it touches a choice.
+        touching = None if self.pins else _spans([*choices, *(mendings or ())])
+        if not len(matches := self._indexed()[0].find(tokens, touching)):
             return _overruled(choices, mendings or [], size)
         _, rules, traits = self._indexed()
         is_protection, is_name = traits[matches[:, 2]].T
@@ -114,6 +118,10 @@ class Rules:
         return self._index
 
 
+def _spans(choices: list[Choice]) -> np.ndarray:
+    return np.column_stack([np.fromiter(map(end, choices), np.int64, len(choices)) for end in (_first, _last)])
+
+
 def _covered(spans: np.ndarray, token_count: int) -> bytes:
     """For each token and one more, whether it lies in a span: a row that begins with a first and a last token."""
     opened, closed = (np.bincount(places, minlength=token_count + 1) for places in (spans[:, 0], spans[:, 1] + 1))
@@ -132,8 +140,7 @@ def _overruled(choices: list[Choice], stronger: list[Choice], token_count: int) 
     """Both lists as one, in order of token. Where two overlap, the stronger stays."""
     if not stronger:
         return choices
-    spans = np.array([(choice.first, choice.last) for choice in stronger])
-    return sorted(_clear_of(choices, spans, token_count) + stronger, key=_first)
+    return sorted(_clear_of(choices, _spans(stronger), token_count) + stronger, key=_first)
 
 
 def _pins(tokens: Tokens, is_bound: bytes, matches: list[list[int]], rules: list[Rule]) -> Iterator[Choice]:
