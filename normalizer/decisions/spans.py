@@ -22,6 +22,7 @@ ENDINGS = ("", POSSESSIVE, "s")
 SPELLING = np.dtype(
     [
         ("letters_key", np.int64),  # Not yet mixed, so that the next token's letters can be added.
+        ("next_letters", np.uint32),  # A bit for each letter, modulo 32, with which a name goes on after its letters.
         ("name", np.int32),  # That it is by itself a slip for, or -1.
         ("confidence", np.float32),
         ("parts", np.int32, READINGS),  # Words of longer names, the nearest first, and then -1.
@@ -29,9 +30,8 @@ SPELLING = np.dtype(
         ("endings", np.int8, READINGS),
         ("derivations", np.int8, READINGS),
         ("ending", np.int8),
-        ("opens_letters", np.bool_),  # Whether a name begins with its letters.
         ("opens_words", np.bool_),  # Whether a name begins with one of its parts.
-        ("padding", np.int8, 5),
+        ("padding", np.int8, 2),
     ]
 )
 
@@ -42,6 +42,7 @@ class Trie(NamedTuple):
     table: np.ndarray
     sieve: np.ndarray  # A bit for each hash in the table. It stays in the cache, and turns most lookups away.
     names: np.ndarray  # For each beginning, the name that it completes, or -1.
+    next_items: np.ndarray  # For each beginning, a bit for each number, modulo 32, that can come next.
 
     @classmethod
     def of(cls, items: np.ndarray, offsets: np.ndarray, names: Sequence[int]) -> "Trie":
@@ -50,7 +51,9 @@ class Trie(NamedTuple):
         nodes, sieve[keys >> 32 & (_SIEVE_BITS - 1)] = index.add(keys), True
         completed = np.full(index.size, -1, np.int32)
         completed[nodes[offsets[1:] - 1]] = names
-        return cls(index.table, np.packbits(sieve, bitorder="little"), completed)
+        next_items, inner = np.zeros(index.size, np.uint32), np.setdiff1d(np.arange(len(items)), offsets[1:] - 1)
+        np.bitwise_or.at(next_items, nodes[inner], np.uint32(1) << (items[inner + 1] & 31).astype(np.uint32))
+        return cls(index.table, np.packbits(sieve, bitorder="little"), completed, next_items)
 
 
 def find_spans(
@@ -88,7 +91,8 @@ def note_openings(spellings: np.ndarray, letters: Letters, by_letters: Trie, by_
         key, spelling = KEY_SEED, spellings[word]
         for point in letters_at(letters, word):
             key = extend_key(key, point)
-        spelling.letters_key, spelling.opens_letters = key, _node(by_letters, key) >= 0
+        node = _node(by_letters, key)
+        spelling.letters_key, spelling.next_letters = key, by_letters.next_items[node] if node >= 0 else 0
         for part in spelling.parts:
             spelling.opens_words |= part >= 0 and _node(by_words, extend_key(KEY_SEED, part)) >= 0
 
@@ -151,9 +155,12 @@ def _find(
             opening = spellings[ids[first]]
             if opening.name >= 0:
                 size = _note(found, size, first, first, opening.name, opening.ending, 0.0)
-            if opening.opens_letters:
+            if first + 1 == stop:
+                break
+            following = spellings[ids[first + 1]]
+            if opening.next_letters >> (text[starts[first + 1]] & 31) & 1:
                 size = _cut_elsewhere(text, starts, ends, first, stop, opening.letters_key, by_letters, found, size)
-            if not opening.opens_words or first + 1 == stop or spellings[ids[first + 1]].parts[0] < 0:
+            if not opening.opens_words or following.parts[0] < 0:
                 continue
             # A depth-first search over each token's readings.
             places[0], keys[0], costs[0], depth = first, KEY_SEED, 0.0, 1

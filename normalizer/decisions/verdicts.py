@@ -72,7 +72,7 @@ def judge_spellings(names: Names, tokens: Tokens, places: np.ndarray) -> np.ndar
         _note_parts(spellings, names, readings)
         _note_wholes(spellings, names, readings, tried, keys, np.where(is_possessive, stem_keys, 0))
     note_openings(spellings, letters, names.by_letters, names.by_words)
-    spellings["opens_letters"] &= kinds <= NUMBER
+    spellings["next_letters"][kinds > NUMBER] = 0
     return spellings
 
 

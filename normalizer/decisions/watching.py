@@ -22,6 +22,7 @@ from state.text.tokenizer import Tokens, tokenize
 
 _MAX_REMEMBERED = 300_000  # Spellings. Past this, all are forgotten.
 _PREJUDGED = 60_000
+_ROW = np.dtype((np.void, SPELLING.itemsize))  # numpy copies a record a field at a time, and plain bytes at once.
 _MAX_CONFIDENCE = 0.99
 
 
@@ -78,7 +79,8 @@ class Watcher:
         judged = judge_spellings(self.names, tokens, unseen[firsts])
         with self._lock:
             memory.add(keys, judged)
-            return memory.index.find(tokens.keys), memory.spellings
+            ids[unseen] = memory.index.find(tokens.keys[unseen])
+            return ids, memory.spellings
 
 
 class _Memory:
@@ -88,9 +90,9 @@ class _Memory:
     def add(self, keys: np.ndarray, judged: np.ndarray) -> None:
         known, ids = self.index.size, self.index.add(keys)
         if self.index.size > len(self.spellings):
-            self.spellings = np.append(self.spellings, np.zeros(self.index.size, SPELLING))
+            self.spellings = np.append(self.spellings.view(_ROW), np.zeros(self.index.size, _ROW)).view(SPELLING)
         is_new = ids >= known  # Another thread may have judged a spelling meanwhile, and may be reading its row.
-        self.spellings[ids[is_new]] = judged[is_new]
+        self.spellings.view(_ROW)[ids[is_new]] = judged.view(_ROW)[is_new]
 
 
 @cache
