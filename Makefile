@@ -16,9 +16,9 @@ lint: .venv/test
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports --no-cache
 
-# make starter TWEETS=folder-of-txt.xz LABELS=train.norm
+# make starter DATA=folder, where the folder holds tweets/, posts/ and spans/
 starter: .venv/starter
-	$(BIN)/python -m tools $(TWEETS) $(LABELS)
+	$(BIN)/python -m tools $(DATA)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "tmrw needs Python 3.11 or later: make PYTHON=python3.12")'

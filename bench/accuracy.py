@@ -12,11 +12,11 @@ from gensim.test.utils import datapath
 
 from bench.report import heading, row
 from normalizer import Normalizer, english
+from normalizer.evaluation import evaluate, score
 from normalizer.labels import Post, read_posts
 from normalizer.publishing import add_lexicon
 from normalizer.ranker import Ranker
 from normalizer.training import fit
-from normalizer.training.evaluation import evaluate, score
 from state.brown import Clusters
 from state.model import Model
 from state.snapshot import Snapshot

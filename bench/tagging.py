@@ -10,8 +10,8 @@ import pycrfsuite
 
 from bench.report import heading, row
 from normalizer import Normalizer
+from normalizer.evaluation import normalize_tokens
 from normalizer.labels import split_posts
-from normalizer.training.evaluation import normalize_tokens
 from state.features import Features, token_features
 from state.model import Model
 from state.snapshot import Snapshot

@@ -45,10 +45,14 @@ class Engine:
         self.version = snapshot.version.number if snapshot.version else 0
         self.layer: DecisionLayer = DecisionLayer(snapshot, decisions, before.layer if before else None)
 
+    def threshold(self, preferences: Preferences) -> float:
+        return self.learned.decoder.threshold if preferences.threshold is None else preferences.threshold
+
     def normalize(self, texts: list[str], preferences: Preferences) -> list[Result]:
         tokens = tokenize(texts)
-        found = self.learned.decoder.choose(tokens, preferences.threshold, preferences.kinds, preferences.alternatives)
-        choices = self.layer.apply(tokens, found, preferences.threshold, preferences.kinds)
+        threshold = self.threshold(preferences)
+        found = self.learned.decoder.choose(tokens, threshold, preferences.kinds, preferences.alternatives)
+        choices = self.layer.apply(tokens, found, threshold, preferences.kinds)
         for rules in preferences.rules:
             choices = rules.apply(tokens, choices)
         results = apply_choices(texts, tokens, choices, self.version)

@@ -57,6 +57,8 @@ def _rewrite(model: Model, forgotten: Forgotten, number: int | None, manifest: M
 
 
 def _without(forgotten: Forgotten, stored: Snapshot) -> Snapshot:
+    stored = Snapshot(stored.parts, stored.version)
+    publishing.upgrade(stored)
     cleaned = forgotten.out_of_snapshot(stored, skipped=("lexicon", "ranker"))
     ranker, has_lost_labels = stored.part("ranker"), False
     for table in [name.removesuffix(".variants") for name in ranker if name.endswith(".variants")]:

@@ -65,7 +65,7 @@ def pair_count(table: Table, left: int, right: int) -> int:
 
 
 @kernel
-def _pair_counts(table: Table, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
+def pair_counts(table: Table, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
     """Zero where a word is -1. Searches advance together, so that their waits for memory overlap."""
     counts, lows, sizes = np.empty(len(lefts), np.float32), np.empty(_TOGETHER, np.int64), np.empty(_TOGETHER, np.int64)
     active = np.empty(_TOGETHER + 1, np.uint32)
@@ -94,24 +94,27 @@ def _lift(model: LanguageModel, left: int, right: int, count: float) -> float:
     return np.log(np.float32(by_class * (count + _WORD_WEIGHT) / (expected + _WORD_WEIGHT)))
 
 
-@step
-def near_lift(model: LanguageModel, left: int, right: int) -> float:
-    """log P(right | left) / P(right). Zero if either word is outside the vocabulary (-1)."""
-    return _lift(model, left, right, pair_count(model.near, left, right)) if left >= 0 and right >= 0 else 0.0
-
-
 @kernel
-def near_lifts(model: LanguageModel, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
-    lifts = _pair_counts(model.near, lefts, rights)
+def near_lifts(model: LanguageModel, lefts: np.ndarray, rights: np.ndarray, own_from: int) -> np.ndarray:
+    """log P(right | left) / P(right). Zero if either word is outside the vocabulary (-1).
+
+    The pairs from `own_from` on stand in a post that may have been learned, so one use of each is left out.
+    """
+    lifts = pair_counts(model.near, lefts, rights)
     for i in range(len(lefts)):
-        lifts[i] = _lift(model, lefts[i], rights[i], lifts[i]) if lefts[i] >= 0 and rights[i] >= 0 else 0
+        count = max(0, lifts[i] - (i >= own_from))
+        lifts[i] = _lift(model, lefts[i], rights[i], count) if lefts[i] >= 0 and rights[i] >= 0 else 0
     return lifts
 
 
-def far_lifts(model: LanguageModel, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
+@kernel
+def far_lifts(model: LanguageModel, lefts: np.ndarray, rights: np.ndarray, own_from: int) -> np.ndarray:
     """The same, with one word between."""
-    expected = model.shares[lefts] * model.shares[rights] * (np.minimum(lefts, rights) >= 0)
-    return np.log((_pair_counts(model.far, lefts, rights) + 1.5) / (expected + 1.5))
+    lifts = pair_counts(model.far, lefts, rights)
+    for i in range(len(lefts)):
+        expected = model.shares[lefts[i]] * model.shares[rights[i]] if lefts[i] >= 0 and rights[i] >= 0 else 0
+        lifts[i] = np.log(np.float32((max(0, lifts[i] - (i >= own_from)) + 1.5) / (expected + 1.5)))
+    return lifts
 
 
 @kernel

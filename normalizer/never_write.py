@@ -23,3 +23,9 @@ class NeverWrite:
 @cache
 def built_in() -> NeverWrite:
     return NeverWrite(read_words(english.NEVER_WRITE))
+
+
+@cache
+def profanity() -> NeverWrite:
+    """Words that a learned mapping may write only where the author's letters spell them."""
+    return NeverWrite(read_words(english.PROFANITY))

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypedDict, get_args
+from typing import TYPE_CHECKING, TypedDict
 
-from normalizer.results import Kind
+from normalizer.results import KINDS
 
 if TYPE_CHECKING:
     from normalizer.decisions.rules import Rules
 
-THRESHOLD = 0.4
-KINDS: tuple[Kind, ...] = get_args(Kind)
 DEFAULT_KINDS = frozenset({"spelling", "acronym"})
 
 
@@ -24,7 +22,7 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Preferences:
-    threshold: float = THRESHOLD
+    threshold: float | None = None  # Each ranker has its own default.
     kinds: frozenset[str] = DEFAULT_KINDS
     alternatives: int = 0
     rules: "tuple[Rules, ...]" = ()  # Each overrules those before it.

@@ -1,16 +1,14 @@
 """Completes a snapshot with a ranker and its lexicon, and publishes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 import msgspec
 
-from normalizer import never_write
+from normalizer import migration, never_write
 from normalizer.decisions.layer import DecisionLayer
-from normalizer.language_model import LanguageModel
 from normalizer.ranker import Ranker
-from normalizer.words import lexicon
-from normalizer.words.lexicon import Lexicon
-from normalizer.words.variants import variants_by_standard
+from normalizer.words import variants
+from normalizer.words.mining import Mined
 from state import archive
 from state.decisions import Log
 from state.model import Change
@@ -18,17 +16,31 @@ from state.snapshot import Snapshot
 from state.storage.manifest import Manifest
 
 
-def add_lexicon(snapshot: Snapshot, ranker: Ranker, level: int = 1) -> None:
-    """Rank every word of the vocabulary, and every labelled variant."""
+def add_lexicon(snapshot: Snapshot, ranker: Ranker, established: Set[str] | None = None, level: int = 1) -> None:
+    """`established` holds the last version's established words. By default they are the snapshot's own."""
     ranker = ranker.suited_to(snapshot)
-    describer = ranker.describer(snapshot, LanguageModel.of(snapshot))
-    dictionary = describer.dictionary
-    words = [
-        *snapshot.counts.words,
-        *dictionary.words[sorted({i for i in dictionary.pair_variants if i >= dictionary.vocabulary})],
-    ]
-    snapshot.parts["lexicon"] = archive.pack(lexicon.mine(words, describer, ranker.word_forest).to_arrays(), level)
-    snapshot.parts["ranker"] = archive.pack(ranker.to_arrays(), level)
+    mined = ranker.mine(snapshot, established_words(snapshot) if established is None else established)
+    snapshot.parts["lexicon"] = archive.pack(mined.to_arrays(), level)
+    snapshot.parts["ranker"], snapshot.parts["context"] = archive.pack(ranker.to_arrays(), level), ranker.network.blob
+
+
+def established_words(snapshot: Snapshot | None) -> set[str]:
+    if snapshot is None or "lexicon" not in snapshot.parts or migration.is_format_1(snapshot):
+        return set()
+    return set(archive.to_lines(snapshot.part("lexicon")["established"]))
+
+
+def ranker_of(snapshot: Snapshot | None) -> Ranker:
+    """The one that the next version inherits."""
+    if snapshot is None:
+        return Ranker.label_free()
+    return migration.ranker_for(snapshot) if migration.is_format_1(snapshot) else Ranker.of(snapshot)
+
+
+def upgrade(snapshot: Snapshot) -> None:
+    """Give a snapshot of an earlier format today's ranker and lexicon, in memory."""
+    if migration.is_format_1(snapshot):
+        add_lexicon(snapshot, ranker_of(snapshot))
 
 
 def stage_words(change: Change, snapshot: Snapshot) -> None:
@@ -41,7 +53,11 @@ def stage_variants(change: Change, snapshot: Snapshot) -> None:
     """The one table that people's decisions change."""
 
     def entries(manifest: Manifest) -> Iterator[tuple[str, bytes]]:
-        learned = variants_by_standard(snapshot, Lexicon.from_arrays(snapshot.part("lexicon")), never_write.built_in())
+        upgrade(snapshot)
+        served = variants.served(
+            Mined.from_arrays(snapshot.part("lexicon")), snapshot.counts, Ranker.of(snapshot).labels
+        )
+        learned = variants.by_standard(served, never_write.built_in())
         layer = DecisionLayer(snapshot, Log.read(change.model, manifest).in_force())
         yield from ((word, msgspec.json.encode(spellings)) for word, spellings in layer.lexicon(learned).items())
 

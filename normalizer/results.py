@@ -1,10 +1,11 @@
 """What the normalizer returns."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
 Kind = Literal["spelling", "acronym", "masked", "hashtag"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 class Alternative(Struct, gc=False):
@@ -42,3 +43,6 @@ class Variant(Struct, gc=False):
     svd: float
     same_cluster: bool
     edit_distance: int
+    kind: Kind = "spelling"
+    served: bool = True  # False for a suggestion, which waits for a person to accept it.
+    needs_context: bool = False  # Whether the variant is often a word of its own, or stands for something else.

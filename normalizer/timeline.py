@@ -51,7 +51,7 @@ def timeline(engine: Engine, model: Model, names: Sequence[str]) -> Timeline:
         for start in starts:
             for text, count in _bucket_uses(model, start, watcher, listed).items():
                 uses[text][start] = count
-    for (text, name), confidence in engine.layer.mendings(list(uses), engine.preferences.threshold).items():
+    for (text, name), confidence in engine.layer.mendings(list(uses), engine.threshold(engine.preferences)).items():
         if name in known and all(rules.leaves(text, name) for rules in engine.preferences.rules):
             known[name].setdefault(text, round(confidence, 3))
 

@@ -18,7 +18,6 @@ from state.text.tokenizer import EDGE
 from stream.outputs.formulas import as_text_cell
 
 _CHUNK = 4096
-_SURE = 0.75  # The confidence of a variant that needs no context.
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ def _synonyms(export: Export) -> Iterator[bytes]:
     for v in export.variants():
         # Its tokenizer drops the signs at a word's ends: "w/" would rewrite every "w", and "&" would be rejected.
         if (
-            v.confidence >= _SURE
+            not v.needs_context
             and v.variant[0].isalnum()
             and v.variant[-1].isalnum()
             and any(map(str.isalnum, v.standard))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, ClassVar
 
-from normalizer.preferences import DEFAULT_KINDS, KINDS, THRESHOLD, parse_kinds
+from normalizer.preferences import DEFAULT_KINDS, parse_kinds
+from normalizer.results import KINDS
 from state.settings import MAX_THREADS, Changes, Setting
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -38,7 +39,9 @@ class LearnOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class NormalizeOptions:
-    threshold: Annotated[float, Setting("The confidence that an edit needs.", 0, 1)] = THRESHOLD
+    threshold: Annotated[
+        float | None, Setting("The confidence that an edit needs. By default the model's own.", 0, 1)
+    ] = None
     kinds: Annotated[
         frozenset[str], Setting(f"Of edit, among {', '.join(KINDS)}.", metavar="KINDS", parse=parse_kinds)
     ] = DEFAULT_KINDS

@@ -1,60 +1,35 @@
-"""Rebuilds everything in this folder that is computed: `make starter`."""
+"""Rebuilds everything in normalizer/english/ that is computed: `make starter`."""
 
 import logging
-import lzma
-import subprocess
-import sys
-import tempfile
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from normalizer import english
-from normalizer.labels import read_posts
-from state.model import Model
 from tools.build_starter import build_label_free_ranker, build_starter
 from tools.build_words import build_word_list
+from tools.corpus import Corpus
 
-_SAMPLE_STEPS = (1, 10, 80)  # The label-free ranker sees every post, a tenth, and an eightieth.
+PARTS = ("words", "label-free", "starter")
 
 
 @click.command()
-@click.argument("tweets", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("labels", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--work", type=Path, default="build/starter", show_default=True, help="Keeps the slow steps' results.")
+@click.option("--part", "parts", type=click.Choice(PARTS), multiple=True, default=PARTS)
 @click.option("--scowl", type=Path, default="/usr/share/dict/scowl", show_default=True)
-def rebuild(tweets: Path, labels: Path, scowl: Path) -> None:
-    """TWEETS is a folder of .txt.xz files, and LABELS a .norm file."""
+def rebuild(data: Path, work: Path, parts: Sequence[str], scowl: Path) -> None:
+    """DATA holds tweets/, posts/ and spans/."""
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    english.WORD_LIST.write_bytes(build_word_list(scowl))
-    posts = read_posts(labels) + read_posts(english.MODEL_LABELLED)
-    with tempfile.TemporaryDirectory() as scratch:
-        models = []
-        for step in _SAMPLE_STEPS:
-            sample = Path(scratch, f"{step}.txt")
-            with sample.open("wb") as out:
-                for path in sorted(tweets.glob("*.txt.xz")):
-                    with lzma.open(path) as lines:
-                        out.writelines(islice(lines, 0, None, step))
-            folder = sample.with_suffix("")
-            subprocess.run(
-                [
-                    sys.executable,
-                    "-m",
-                    "stream",
-                    "learn",
-                    sample,
-                    "--model",
-                    folder,
-                    "--from-scratch",
-                    "--threads",
-                    "1",
-                ],
-                check=True,
-            )
-            models.append(Model(folder))
-        build_label_free_ranker(models, posts)
-        build_starter(models[0], posts, english.STARTER)
+    corpus = Corpus(data)
+    work.mkdir(parents=True, exist_ok=True)
+    if "words" in parts:
+        english.WORD_LIST.write_bytes(build_word_list(scowl, corpus.posts()))
+    if "label-free" in parts:
+        build_label_free_ranker(corpus, work)
+    if "starter" in parts:
+        build_starter(corpus, work, english.STARTER)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,20 @@
-"""Builds the starter model and the label-free ranker from models that `tmrw learn --from-scratch` made."""
+"""Builds the starter model and the label-free ranker. Slow steps keep their results in a work folder."""
 
 import shutil
-from collections.abc import Sequence
+import subprocess
+import sys
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from normalizer import english, publishing
-from normalizer.labels import Pairs, Post
+from normalizer.context.network import ContextNetwork
+from normalizer.english import DICTIONARY
+from normalizer.labels import LabelCounts, Labels
 from normalizer.language_model import LanguageModel
 from normalizer.training import fit
-from normalizer.training.fit import Setting
+from normalizer.training.fit import Condition
+from normalizer.training.network import train_network
 from normalizer.words.dictionary import Dictionary
 from state import archive, refresh
 from state.model import Model
@@ -19,48 +22,91 @@ from state.snapshot import Snapshot
 from state.spaces.vectors import Vectors
 from state.storage.manifest import STARTER_ID, Manifest
 from state.word2vec import kernels
+from tools.corpus import Corpus
 
 # Rarer words could point to a person or a post, and would not fit.
 MIN_COUNT = 10
 MIN_PAIR_COUNT = 2
-_LEVELS = 15
+THRESHOLD, _LABEL_FREE_THRESHOLD = 0.78, 0.6  # Changing what someone meant is worse than leaving a typo.
+_LEVELS = 11
 _COMPRESSION = 19
+_SAMPLE_STEPS = (10, 150)  # The label-free ranker also sees streams this many times smaller.
+_LABEL_FREE_STEP = 3  # It is fitted in several conditions, so a third of the labelled posts is enough.
 
 
-def build_label_free_ranker(models: Sequence[Model], posts: Sequence[Post]) -> None:
-    """Fitted on streams of several sizes, and once without the word list, since it must serve any new model."""
-    snapshots = [model.snapshot() for model in models]
-    settings = [Setting(snapshot, is_english=True, knows_labels=False) for snapshot in snapshots]
-    ranker = fit.train_in([*settings, Setting(snapshots[0], is_english=False, knows_labels=False)], posts)
-    english.LABEL_FREE_RANKER.write_bytes(archive.pack(ranker.to_arrays(), _COMPRESSION))
+def learned(posts: Sequence[str], folder: Path) -> Model:
+    """A model of these posts alone, with a window that holds them all."""
+    if not folder.exists():
+        options = ["--from-scratch", "--threads", "1", "--window", "10000000", "--max-cells", "100000000"]
+        command = [sys.executable, "-m", "stream", "learn", "-", "--model", str(folder), "--refresh-every", "1000"]
+        subprocess.run([*command, *options, "--format", "text"], input="\n".join(posts).encode(), check=True)
+    return Model(folder)
 
 
-def build_starter(model: Model, posts: Sequence[Post], folder: Path) -> None:
-    manifest, full = model.manifest(), model.snapshot()
-    counts = full.counts.most_frequent(len(full.counts.keys), MIN_COUNT)
-    clusters, svd = refresh.analyse(counts, manifest.settings, full, manifest.posts, refresh.Stopwatch())
-    inputs, targets = (
-        Vectors.of(model.vectors(counts.keys, side), _LEVELS) for side in (kernels.INPUT, kernels.OUTPUT)
-    )
-    snapshot = Snapshot.of(
-        counts.without_pairs_below(MIN_PAIR_COUNT), clusters, inputs, Vectors.of(svd[:], _LEVELS), _COMPRESSION
-    )
-    snapshot.parts["targets"] = archive.pack(targets.to_arrays(), _COMPRESSION)
-
-    ranker = fit.train(snapshot, posts)
-    common = Dictionary(snapshot, LanguageModel.of(snapshot), Pairs(), Pairs(), is_english=True)
-    ranker = replace(ranker, labelled=_common_only(ranker.labelled, common))
-    publishing.add_lexicon(snapshot, ranker, _COMPRESSION)
+def build_starter(corpus: Corpus, work: Path, folder: Path) -> None:
+    posts = corpus.posts()
+    model = learned(posts, work / "all")
+    snapshot, labels = Snapshot(_unlabelled_parts(model, posts, work / "parts")), corpus.labels()
+    if corpus.without:  # The lists were drawn from every source, so they lose the words that only this one brought.
+        labels = replace(labels, counts=_common_only(labels.counts, snapshot))
+    network = ContextNetwork(snapshot.parts["context"])
+    ranker = fit.train_anew([Condition(snapshot, is_english=True)], labels, network, fit.LARGE, THRESHOLD)
+    listed = {word for word, _ in ranker.labels.listed}
+    ranker = replace(ranker, labels=_common_only(ranker.labels, snapshot, listed))
+    publishing.add_lexicon(snapshot, ranker, level=_COMPRESSION)
 
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
+    manifest = model.manifest()
     with Model(folder).change() as change:
         version = change.stage_version(snapshot, manifest.posts, 0, manifest.settings)
         change.create(Manifest(id=STARTER_ID, posts=manifest.posts, tokens=manifest.tokens, versions=[version]))
+    for lock in folder.glob("*.lock"):
+        lock.unlink()
 
 
-def _common_only(pairs: Pairs, common: Dictionary) -> Pairs:
-    """Labels of rare words, handles and links are left out."""
-    ids = common.find([word for word, _ in pairs])
-    is_common = (common.facts["count"][ids] > 0) | (common.facts["tier"][ids] <= 50)
-    return Pairs({pair: pairs[pair] for pair, keep in zip(pairs, np.asarray(is_common).tolist(), strict=True) if keep})
+def build_label_free_ranker(corpus: Corpus, work: Path) -> None:
+    """It must serve any new model: a large or a small one, in English or not, and with a list of its owner's."""
+    posts, labels = corpus.posts(), corpus.labels()
+    large = learned(posts, work / "all").snapshot()
+    middling, small = (learned(posts[::step], work / f"every-{step}").snapshot() for step in _SAMPLE_STEPS)
+    conditions = [Condition(snapshot, is_english=True, knows_labels=False) for snapshot in (large, middling, small)]
+    conditions += [Condition(middling, is_english=False, knows_labels=False), Condition(small, is_english=True)]
+    listed = labels.counts.listed
+    fewer = labels.counts.without(set(sorted({word for word, _ in listed})[::2]))
+    ranker = fit.train_anew(
+        conditions,
+        Labels(labels.posts[::_LABEL_FREE_STEP], fewer),
+        ContextNetwork.untrained(),
+        fit.MODEST,
+        _LABEL_FREE_THRESHOLD,
+    )
+    english.LABEL_FREE_RANKER.write_bytes(archive.pack(ranker.to_arrays(), _COMPRESSION))
+
+
+def _unlabelled_parts(model: Model, posts: Sequence[str], folder: Path) -> dict[str, bytes]:
+    """All of the starter that no label bears on."""
+    if not folder.exists():
+        manifest, full = model.manifest(), model.snapshot()
+        counts = full.counts.most_frequent(len(full.counts.keys), MIN_COUNT)
+        clusters, svd = refresh.analyse(counts, manifest.settings, full, manifest.posts, refresh.Stopwatch())
+        inputs, targets = (
+            Vectors.of(model.vectors(counts.keys, side), _LEVELS) for side in (kernels.INPUT, kernels.OUTPUT)
+        )
+        pruned = counts.without_pairs_below(MIN_PAIR_COUNT)
+        parts = Snapshot.of(pruned, clusters, inputs, Vectors.of(svd[:], _LEVELS), _COMPRESSION).parts
+        parts["targets"] = archive.pack(targets.to_arrays(), _COMPRESSION)
+        parts["context"] = train_network(posts, counts).blob
+        folder.mkdir()
+        for name, blob in parts.items():
+            (folder / name).write_bytes(blob)
+    return {path.name: path.read_bytes() for path in sorted(folder.iterdir())}
+
+
+def _common_only(labels: LabelCounts, snapshot: Snapshot, also: Set[str] = frozenset()) -> LabelCounts:
+    """Without the labels of rare words, which could point to a post."""
+    common = Dictionary(snapshot, LanguageModel.of(snapshot), LabelCounts(), is_english=True)
+    words = sorted({word for word, _ in (*labels.labelled, *labels.listed)} - also)
+    ends = common.ends_of(words)
+    is_common = ((common.facts["count"][ends] > 0) | (common.facts["tier"][ends] <= DICTIONARY)).all(axis=1)
+    return labels.without({word for word, keep in zip(words, is_common.tolist(), strict=True) if not keep})

@@ -17,8 +17,8 @@ from bench.product import command, cost_of, peak_gigabytes, run
 from bench.report import timed
 from bench.speed.workbench import CORES, Workbench, alone, compare, on_cores
 from normalizer import Normalizer
+from normalizer.evaluation import evaluate, score
 from normalizer.labels import read_posts
-from normalizer.training.evaluation import evaluate, score
 from state.model import Model
 
 

@@ -5,20 +5,24 @@ from functools import cache
 import numpy as np
 
 from normalizer import english
+from normalizer.words.features import SHORTLIST_FEATURES
+from normalizer.words.shortlists import Rows
 from state.jit.kernel import kernel
 from state.text.keys import KeyIndex, expect_key, find_key
 from state.text.tokenizer import WORD, Tokens
 
 FOREIGN = 1.3  # A post that scores more is left alone.
 _UNLISTED_ZIPF = 25
-_SHORT_WORD_LEAD = 6  # Slang is full of short strings that some language uses, so they count for little.
+_LABELLED_SHARE = list(SHORTLIST_FEATURES).index("labelled_share")
+# Slang is full of short strings that some language uses, so each counts for little, and so do all together.
+_SHORT_WORD_ADVANTAGE, _MAX_SHORT_WORDS = 6, 4
 
 
-def foreignness(tokens: Tokens, is_known_variant: np.ndarray) -> np.ndarray:
+def foreignness(tokens: Tokens, ids: np.ndarray, shortlists: Rows) -> np.ndarray:
     """For each post: how much likelier its words are in the best other language, in log10, over √words."""
     table, zipf = _frequencies()
     return _foreignness(
-        table, zipf, tokens.offsets, tokens.keys, tokens.kinds, tokens.ends - tokens.starts, is_known_variant
+        table, zipf, tokens.offsets, tokens.keys, tokens.kinds, tokens.ends - tokens.starts, ids, shortlists
     )
 
 
@@ -37,23 +41,28 @@ def _foreignness(
     keys: np.ndarray,
     kinds: np.ndarray,
     lengths: np.ndarray,
-    is_known_variant: np.ndarray,
+    ids: np.ndarray,
+    shortlists: Rows,
 ) -> np.ndarray:
-    scores, leads = np.empty(len(offsets) - 1, np.float32), np.empty(zipf.shape[1], np.int32)
+    scores, advantages = np.empty(len(offsets) - 1, np.float32), np.empty(zipf.shape[1], np.int32)
     for post in range(len(scores)):
-        for language in range(len(leads)):
-            leads[language] = 0
-        words = 0
+        for language in range(len(advantages)):
+            advantages[language] = 0
+        words = short_words = 0
         for token in range(offsets[post], offsets[post + 1]):
             expect_key(table, keys, token)
             words += kinds[token] == WORD
             row = find_key(table, keys[token]) if kinds[token] == WORD else -1
             if row >= 0:
-                most = _SHORT_WORD_LEAD if lengths[token] <= 2 or is_known_variant[token] else 100
-                for language in range(len(leads)):
-                    leads[language] += min(most, np.int32(zipf[row, language]) - np.int32(zipf[row, 0]))
-        best = leads[1]
-        for language in range(2, len(leads)):
-            best = max(best, leads[language])
+                first, size = shortlists.spans[ids[token]]
+                is_slang = size > 0 and shortlists.values[first, _LABELLED_SHARE] > 0.3
+                is_short = lengths[token] <= 2 or is_slang
+                short_words += is_short
+                most = _SHORT_WORD_ADVANTAGE * (short_words <= _MAX_SHORT_WORDS) if is_short else 100
+                for language in range(len(advantages)):
+                    advantages[language] += min(most, np.int32(zipf[row, language]) - np.int32(zipf[row, 0]))
+        best = advantages[1]
+        for language in range(2, len(advantages)):
+            best = max(best, advantages[language])
         scores[post] = best / 10 / np.sqrt(words + 2)
     return scores

@@ -1,42 +1,74 @@
-"""Reads a batch of posts into options: each token's candidates, with all the evidence for them."""
+"""Reads a batch of posts into options: spans of tokens, each with a form and all the evidence for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from normalizer.context import features, language_id
-from normalizer.forest import probability
+from normalizer.context import joins, language_id
+from normalizer.context.features import CONTEXT_RECORD
+from normalizer.context.network import ContextNetwork
+from normalizer.context.options import ENTRY, FIRST, LAST, Background, Passage, count_options, list_options
 from normalizer.language_model import LanguageModel
-from normalizer.words.features import is_attested
-from normalizer.words.shortlists import Shortlists
+from normalizer.words.dictionary import titled_shares
+from normalizer.words.lexicon import Lexicon
+from normalizer.words.shortlists import Found, Shortlists
 from state.snapshot import Snapshot
-from state.text.tokenizer import EDGE, Tokens
+from state.text.tokenizer import EDGE, MARKUP, NUMBER, Tokens
+
+Rank = Callable[[list[str]], Lexicon]  # Makes the shortlists of words that the lexicon lacks.
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    passage: features.Passage
-    token: np.ndarray  # One row for each option, in order of token.
+    """One row for each option, in order of token."""
+
+    first: np.ndarray  # The span's tokens.
+    last: np.ndarray
     forms: np.ndarray
-    columns: dict[str, np.ndarray]
+    kinds: np.ndarray
+    rows: np.ndarray  # Of `CONTEXT_RECORD`.
 
 
 class Reader:
-    def __init__(self, snapshot: Snapshot, model: LanguageModel, shortlists: Shortlists, is_english: bool) -> None:
-        self._model, self._shortlists, self._is_english = model, shortlists, is_english
-        edge = snapshot.find(EDGE)
-        self.edge = -1 if edge is None else edge
+    def __init__(
+        self, snapshot: Snapshot, model: LanguageModel, network: ContextNetwork, lexicon: Lexicon, is_english: bool
+    ) -> None:
+        counts, edge = snapshot.counts, snapshot.find(EDGE)
+        weights, titled = network.weights_for(counts.keys), titled_shares(counts.usage)
+        vectors = snapshot.skipgram
+        self._background = Background(
+            model, weights, titled, vectors.codes, vectors.inverse_norms, -1 if edge is None else edge
+        )
+        self._shortlists, self._whole_words = Shortlists(counts, lexicon), joins.whole_words(counts)
+        self._is_english = is_english
 
-    def read(self, tokens: Tokens) -> Reading:
-        found = self._shortlists.find(tokens)
-        columns = found.columns
-        if self._is_english:
-            is_known_variant = np.zeros(len(tokens.keys), bool)
-            is_known_variant[found.token[is_attested(columns)]] = True
-            foreignness = language_id.foreignness(tokens, is_known_variant)
-        else:
-            foreignness = np.zeros(len(tokens.offsets) - 1, np.float32)
-        passage = features.Passage(tokens.offsets, tokens.kinds, tokens.cases, found.vocabulary_ids, foreignness)
-        options = features.Options(found.token, found.ends[0], found.ends[1], probability(columns["log_odds"]))
-        columns |= features.describe(self._model, self.edge, passage, options)
-        return Reading(passage, found.token, found.forms, columns)
+    def read(self, tokens: Tokens, rank: Rank) -> Reading:
+        is_read = tokens.kinds != MARKUP
+        places = None if is_read.all() else np.flatnonzero(is_read)
+        passage, found = self._passage(tokens if places is None else tokens.where(is_read), rank)
+        rows = np.empty(count_options(passage, found.entries), CONTEXT_RECORD)
+        options = list_options(self._background, passage, found.entries, rows)
+        first, last = (options[:, end] if places is None else places[options[:, end]] for end in (FIRST, LAST))
+        entries = options[:, ENTRY]
+        return Reading(first, last, found.forms[entries], found.entries.kinds[entries], rows[: len(options)])
+
+    def _passage(self, tokens: Tokens, rank: Rank) -> tuple[Passage, Found]:
+        (pairs, pair_keys), size = joins.joinable_pairs(self._whole_words, tokens), len(tokens.keys)
+
+        def rank_places(places: np.ndarray) -> Lexicon:
+            singles, firsts = places[places < size], pairs[places[places >= size] - size]
+            ends = tokens.ends[np.append(singles, firsts + 1)]
+            return rank(tokens.characters.spell(tokens.starts[np.append(singles, firsts)], ends))
+
+        is_wanted = np.concatenate([tokens.kinds <= NUMBER, np.ones(len(pairs), bool)])
+        found = self._shortlists.find(np.concatenate([tokens.keys, pair_keys]), is_wanted, rank_places)
+        ids, pair_ids = found.ids[:size], np.full(size, -1, np.int32)
+        pair_ids[pairs] = found.ids[size:]
+        foreignness = (
+            language_id.foreignness(tokens, ids, found.entries)
+            if self._is_english
+            else np.zeros(len(tokens.offsets) - 1, np.float32)
+        )
+        spans = (tokens.offsets, tokens.starts, tokens.ends, tokens.kinds, tokens.cases)
+        return Passage(tokens.characters.folded, *spans, ids, pair_ids, foreignness), found

@@ -1,66 +1,26 @@
-"""Made-up training examples for the cases that labelled posts show too seldom.
+"""Made-up examples of what labels show too seldom. They are drawn at training time, and are never stored."""
 
-They are made from the labels and the stream's counts at training time, and are never stored.
-"""
-
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from normalizer.labels import Post
+from normalizer.english import DICTIONARY
+from normalizer.labels import LabelledPost, Span
 from normalizer.spelling import channel
+from normalizer.training.examples import Use
 from normalizer.words.dictionary import Dictionary
-from normalizer.words.features import is_attested
-from normalizer.words.lexicon import Lexicon, is_word
-from state.text.characters import fold
+from normalizer.words.lexicon import Lexicon
+from state.text.tokenizer import CASE_MASK, LOWER, TITLE, UPPER, WORD, tokenize
 
-_TRIES = 2  # For each pair, in each fold, each way.
-_LIKELY = -2.5  # Log odds.
-_MASS = 0.3  # The weight of a pair's examples in one fold, where a real token weighs 1.
+_WEIGHT = 0.3
 
 
-def ambiguous_uses(
-    posts: Sequence[Post], lexicon: Lexicon, random: np.random.Generator
-) -> list[tuple[Post, int, float]]:
-    """Posts in which one token is a variant that is also a word in its own right, such as "bout" or "2".
-
-    The variant stands either where its standard form stood, or anywhere else as itself. The two are weighted by
-    the share of its uses that the counts allow to the standard form. Returns each post, the place, and the weight.
-    """
-    clean = [[(form, form) for _, label in post for form in label.split()] for post in posts]
-    places = defaultdict(list)
-    for number, post in enumerate(clean):
-        for place, (form, _) in enumerate(post):
-            if form.replace("'", "").isalpha() and (form.islower() or place == 0):
-                places[fold(form)].append((number, place))
-    anywhere = [place for found in places.values() for place in found]
-    columns, examples = lexicon.columns, []
-    is_real = is_word(columns)
-    is_likely = (columns["log_odds"] > _LIKELY) & (columns["share"] >= 0.15)
-    is_rehearsed = np.where(
-        is_real, is_attested(columns) | is_likely, (columns["labelled"] > 1) & (columns["rivals"] > 0.15)
-    )
-    for row in np.flatnonzero(is_rehearsed & (columns["share"] >= 0)).tolist():
-        variant, form, share = lexicon.variants[row], lexicon.forms[row], float(columns["share"][row])
-        as_itself = anywhere if is_real[row] else []
-        for spots, label, weight in ((places.get(form, []), form, share), (as_itself, variant, 1 - share)):
-            for pick in random.integers(len(spots), size=_TRIES).tolist() if spots else ():
-                number, place = spots[pick]
-                if label == form or fold(clean[number][place][0]) != form:
-                    post = [*clean[number][:place], (variant, label), *clean[number][place + 1 :]]
-                    examples.append((post, place, _MASS * weight / _TRIES))
-    return examples
-
-
-def misspellings(
-    dictionary: Dictionary, costs: np.ndarray, count: int, random: np.random.Generator
-) -> list[tuple[str, str]]:
+def misspellings(dictionary: Dictionary, costs: np.ndarray, count: int, random: np.random.Generator) -> list[Use]:
     """Spellings that nobody has used, drawn from the channel, each with the word that it was made from.
 
     Labellers miss many typos, so without these the ranker learns to leave long, plainly misspelled words alone.
     """
-    standard = np.flatnonzero(dictionary.is_standard[: dictionary.vocabulary])
+    standard = np.flatnonzero((dictionary.is_standard & dictionary.is_in_word_list)[: dictionary.vocabulary])
     standard = standard[[len(word) > 4 and word.isascii() and word.isalpha() for word in dictionary.words[standard]]]
     if not len(standard):
         return []
@@ -70,7 +30,49 @@ def misspellings(
     spellings = [channel.misspell(word, rates, random) for word in words]
     is_new = dictionary.find(spellings) < 0
     return [
-        (spelling, word)
+        Use(spelling, (word,), _WEIGHT)
         for spelling, word, keep in zip(spellings, words, is_new, strict=True)
         if keep and len(spelling) > 3
     ]
+
+
+def innocent_uses(
+    texts: Sequence[str], variants: Lexicon, dictionary: Dictionary, count: int, random: np.random.Generator
+) -> list[LabelledPost]:
+    """Posts in which a known variant stands where it cannot be one, and so is to be kept.
+
+    It takes the place of a name or an abbreviation, with that word's capitals. One that is also an ordinary word
+    takes the place of another ordinary word too. Labelled posts hold few of these, and they matter most.
+    """
+    tokens = tokenize(texts)
+    facts, ids, rows = dictionary.facts, dictionary.index.find(tokens.keys), variants.rows
+    posts = tokens.offsets.searchsorted(np.arange(len(ids)), "right") - 1
+    is_word = (tokens.kinds == WORD) & (tokens.ends - tokens.starts > 1)
+    is_calm = np.bincount(posts, tokens.cases == LOWER) > 2 * np.bincount(posts, tokens.cases & CASE_MASK != LOWER)
+    is_short = (rows["length"] <= 5) & (rows["length"] > 1) & (rows["digits"] + rows["pieces"] == 1)
+    is_short &= (rows["longest_run"] < 3) & (rows["letter_distance"] > 0)
+    kinds = (
+        (str.capitalize, (tokens.cases == TITLE) & (facts["titled"][ids] > 0.7), is_short),
+        (
+            str.upper,
+            (tokens.cases == UPPER) & (facts["shouted"][ids] > 0.7),
+            is_short & (rows["length"] <= 3) & (rows["spaces"] == 0),
+        ),
+        (
+            str.lower,
+            (tokens.cases == LOWER) & (facts["tier"][ids] <= DICTIONARY) & (facts["frequency"][ids] < 5),
+            is_short & (rows["tier"] <= DICTIONARY),
+        ),
+    )
+    made, offsets = [], tokens.characters.offsets
+    for recase, is_slot, is_suited in kinds:
+        slots, suited = np.flatnonzero(is_slot & is_word & is_calm[posts]), np.flatnonzero(is_suited)
+        if not len(slots) or not len(suited):
+            continue
+        chances = np.exp(0.3 * rows["count"][suited].astype(float))
+        picks = random.choice(suited, count // len(kinds), p=chances / chances.sum())
+        for token, row in zip(random.choice(slots, len(picks)).tolist(), picks.tolist(), strict=True):
+            text, word = texts[posts[token]], recase(variants.variants[row])
+            start, end = (int(place[token] - offsets[posts[token]]) for place in (tokens.starts, tokens.ends))
+            made.append(LabelledPost(text[:start] + word + text[end:], [Span(start, start + len(word), ())]))
+    return made

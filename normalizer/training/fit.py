@@ -1,244 +1,260 @@
 """Fits a ranker to labels.
 
 Every feature that depends on labels is computed out of fold. Otherwise each word would arrive with its own answer,
-and the ranker would learn nothing about words that have none.
+and the ranker would learn nothing about words that have none. Stage two likewise trains on the scores of word forests
+that have not seen its posts.
 """
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from normalizer import english
+from normalizer.context import joins
+from normalizer.context.features import CONTEXT_FEATURES
+from normalizer.context.network import ContextNetwork
 from normalizer.context.reader import Reader
-from normalizer.forest import Columns, Forest, probability
-from normalizer.labels import Pairs, Post, count_pairs, without_merges
+from normalizer.forest import Features, Forest, probability
+from normalizer.labels import LabelCounts, Labels
 from normalizer.language_model import LanguageModel
-from normalizer.ranker import Ranker, linear_terms
+from normalizer.ranker import Ranker, context_start
 from normalizer.spelling import channel
 from normalizer.training import augmentation
-from normalizer.words import lexicon
+from normalizer.training.examples import FOLDS, Fold, folds_of, judge, right_shares
+from normalizer.words import lexicon, mining
 from normalizer.words.dictionary import Dictionary
-from normalizer.words.features import Describer, Evidence
-from normalizer.words.shortlists import Shortlists
+from normalizer.words.evidence import Describer
+from normalizer.words.features import USAGE_FEATURES, WORD_FEATURES, WORD_RECORD
+from normalizer.words.lexicon import Lexicon
+from state.errors import TmrwError
 from state.snapshot import Snapshot
-from state.text.characters import fold
+from state.text.characters import fold as fold_case
 from state.text.keys import keys_of
-from state.text.tokenizer import tokenize
 
 log = logging.getLogger(__name__)
 
-_FOLDS = 10
-_SCORING_GROUPS = 5
-_LIST_WEIGHT = 0.5
-_MISSPELLING_WEIGHT = 0.3
-_TOKENS_PER_MISSPELLING = 12
-_PRIOR_SLOPES = np.array([1.0, 0.3, 0.3, 0.0, 0.3, 0.3, 0.5, 0.5])
-_WORD_OPTIONS = {
-    "num_iterations": 130,
-    "learning_rate": 0.1,
-    "max_depth": 5,
-    "num_leaves": 28,
-    "min_data_in_leaf": 15,
-    "feature_fraction": 0.35,
-    "lambda_l2": 4.0,
-    "max_bin": 63,
-}
-_CONTEXT_OPTIONS = _WORD_OPTIONS | {
-    "num_iterations": 100,
-    "learning_rate": 0.05,
-    "max_depth": 4,
-    "feature_fraction": 0.5,
-}
-_WORD_DIRECTIONS = {
-    **dict.fromkeys(
-        ("labelled", "labelled_share", "listed_as", "skipgram", "svd", "brown", "fit", "fit_gain", "share"), 1
-    ),
-    **dict.fromkeys(("plausibility_lead", "overall_lead", "skipgram_lead", "svd_lead", "fit_lead"), 1),
-    **dict.fromkeys(("kept", "kept_share", "listed_kept", "channel", "channel_per_letter", "alias_cost"), -1),
-}
-_CONTEXT_DIRECTIONS = {
-    **dict.fromkeys(
-        (
-            "log_odds",
-            "left_lift",
-            "right_lift",
-            "left_gain",
-            "right_gain",
-            "far_gain",
-            "gain",
-            "noise",
-            "lift",
-            "worse_lift",
-            "share",
-            "lead",
-            "noise_beside",
-        ),
-        1,
-    ),
-    **dict.fromkeys(("rivals", "titled_beside", "foreignness"), -1),
-}
+THRESHOLD = 0.45  # For a labelled set's own convention, in which a missed edit costs as much as a wrong one.
+_USES_PER_MISSPELLING, _POSTS_PER_INNOCENT_USE = 12, 5
+_ENOUGH_LABELS = 5000  # To stand alone.
+_OPTIONAL_WEIGHT, _MADE_UP_WEIGHT = 0.4, 0.5
+_COMMON_WORDS = 20_000  # The variants among these are planted in posts.
+_SHARED_OPTIONS = {"min_data_in_leaf": 15, "lambda_l2": 5.0, "max_bin": 63}
+
+
+class Capacity(NamedTuple):
+    """LightGBM's options for each stage, and the forests that they go on from."""
+
+    words: dict[str, Any]
+    context: dict[str, Any]
+    word_base: Forest | None = None
+    context_base: Forest | None = None
+
+
+def _trees(count: int, depth: int, leaves: int, rate: float, feature_share: float, **more: Any) -> dict[str, Any]:
+    shape = {"num_iterations": count, "max_depth": depth, "num_leaves": leaves, "learning_rate": rate}
+    return _SHARED_OPTIONS | shape | {"feature_fraction": feature_share} | more
+
+
+# Features' fixed directions steady a forest that has few labels, or that must serve any stream. With many, they cost.
+MODEST = Capacity(_trees(180, 5, 28, 0.06, 0.3), _trees(120, 4, 14, 0.04, 0.4))
+LARGE = Capacity(
+    _trees(300, 7, 56, 0.06, 0.2, monotone_constraints=[]), _trees(300, 6, 40, 0.05, 0.2, monotone_constraints=[])
+)
+_FINE_TUNING = Capacity(_trees(100, 5, 20, 0.05, 0.3), _trees(100, 4, 14, 0.05, 0.4))
+_USAGE_OPTIONS = _trees(80, 4, 12, 0.06, 0.5)
 
 
 @dataclass(frozen=True)
-class Setting:
-    """A state of knowledge to train in. A ranker fitted in several copes with each."""
+class Condition:
+    """A state of knowledge to train in. A ranker that is fitted in several copes with each."""
 
     snapshot: Snapshot
     is_english: bool
     knows_labels: bool = True
 
 
-@dataclass(frozen=True)
-class _Fold:
-    number: int
-    setting: Setting
-    model: LanguageModel
-    posts: list[Post]
-    words: list[str]
-    evidence: Evidence
+class Examples(NamedTuple):
+    rows: np.ndarray
     targets: np.ndarray
     weights: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-def train(snapshot: Snapshot, posts: Sequence[Post]) -> Ranker:
-    forms = Counter(fold(form) for post in posts for _, form in post if form.isalpha())
+    def where(self, chosen: np.ndarray) -> "Examples":
+        return Examples(*(column[chosen] for column in self))
+
+
+class _HeldOut(NamedTuple):
+    """One fold in one condition, as a ranker that knew only the other folds would see it."""
+
+    number: int
+    fold: Fold
+    describer: Describer
+    candidates: Examples
+
+
+def train(snapshot: Snapshot, labels: Labels) -> Ranker:
+    """A ranker that knows these labels alone.
+
+    Its forests go on from a bundled ranker's, which hold no word's answer, only how to weigh evidence. Labels that
+    come with no posts cannot teach the use of context, so then stage two stays as it is.
+    """
+    folds = folds_of(labels, snapshot.counts)
+    forms = Counter(use.forms[0] for fold in folds for use in fold.uses if use.forms[0].isalpha())
     is_english = english.word_list().is_language_of(keys_of(list(forms)), np.array(list(forms.values()), np.int64))
-    return train_in([Setting(snapshot, is_english)], posts)
-
-
-def train_in(settings: Sequence[Setting], posts: Sequence[Post]) -> Ranker:
-    log.info("gathering evidence for %s labelled tokens", f"{sum(map(len, posts)):,}")
-    folds = [part for setting in settings for part in _folds(setting, posts)]
-    log.info("fitting the ranker to %s candidates", f"{sum(len(part.targets) for part in folds):,}")
-    examples = []
-    for group in range(_SCORING_GROUPS):
-        forest = _fit_words([part for part in folds if part.number % _SCORING_GROUPS != group])
-        examples += [_in_context(part, forest) for part in folds if part.number % _SCORING_GROUPS == group]
-    parts, *outcomes = zip(*examples, strict=True)
-    columns, (targets, weights) = _joined(parts), map(np.concatenate, outcomes)
-    slopes = _fit_slopes(linear_terms(columns), targets, weights)
-    start = slopes @ linear_terms(columns)
-    context_forest = Forest.fit(columns, targets, weights, start, _CONTEXT_OPTIONS, _CONTEXT_DIRECTIONS)
-    labelled, listed = _pairs(posts if settings[0].knows_labels else [])
-    return Ranker(
-        labelled,
-        listed,
-        settings[0].is_english,
-        _costs(count_pairs(posts)),
-        _fit_words(folds),
-        slopes,
-        context_forest,
-        _unknown_log_odds(folds),
+    base = Ranker.of_starter() if is_english else Ranker.label_free()
+    held_out, capacity = (
+        _hold_out([Condition(snapshot, is_english)], folds),
+        _FINE_TUNING._replace(word_base=base.word_forest, context_base=base.context_forest),
+    )
+    return replace(
+        base,
+        labels=_all_counts(folds, labels),
+        is_english=is_english,
+        costs=_costs(folds),
+        word_forest=_fit_words(held_out, capacity),
+        context_forest=_fit_context(held_out, base.network, capacity) if labels.posts else base.context_forest,
+        threshold=THRESHOLD,
     )
 
 
-def _pairs(posts: Sequence[Post]) -> tuple[Pairs, Pairs]:
-    """A post of one token is an entry of a list."""
-    return count_pairs(post for post in posts if len(post) > 1), count_pairs(post for post in posts if len(post) == 1)
+def train_anew(
+    conditions: Sequence[Condition], labels: Labels, network: ContextNetwork, capacity: Capacity, threshold: float
+) -> Ranker:
+    """Every forest, for the bundled rankers."""
+    first, folds = conditions[0], folds_of(labels, conditions[0].snapshot.counts)
+    held_out = _hold_out(conditions, folds)
+    candidates = Examples.joined([part.candidates for part in held_out])
+    by_usage = candidates.where(mining.rests_on_usage(candidates.rows))
+    return Ranker(
+        _all_counts(folds, labels) if first.knows_labels else LabelCounts(),
+        first.is_english,
+        _costs(folds),
+        _fit_words(held_out, capacity),
+        _fit(by_usage, USAGE_FEATURES, lexicon.UNLABELLED_START, _USAGE_OPTIONS),
+        _fit_context(held_out, network, capacity),
+        network,
+        threshold,
+    )
 
 
-def _costs(pairs: Pairs) -> np.ndarray:
+def retrained(snapshot: Snapshot, ranker: Ranker, labels: Labels, is_forced: bool) -> Ranker:
+    """Lists alone add to what the ranker knows. Labelled posts replace its labels, unless they are too few."""
+    if not labels.posts:
+        return ranker.suited_to(snapshot).with_entries(labels.counts.listed)
+    if not is_forced and len(labels) < min(_ENOUGH_LABELS, len(ranker.labels) // 2):
+        raise TmrwError(
+            f"these {len(labels):,} labels are too few to replace the model's {len(ranker.labels):,}. To add words, "
+            "give them as a .tsv list. To replace all the labels anyway, give --force"
+        )
+    return train(snapshot, labels)
+
+
+def _all_counts(folds: Sequence[Fold], labels: Labels) -> LabelCounts:
+    return sum((fold.counts for fold in folds), LabelCounts(acronyms=labels.counts.acronyms))
+
+
+def _costs(folds: Sequence[Fold]) -> np.ndarray:
+    pairs = {(use.word, use.forms[0]) for fold in folds for use in fold.uses}
     # The initials of a phrase are no spelling of it, and would teach that any letter may be dropped.
     spellings = [
-        (word, form) for word, form in sorted(pairs) if word != form and (" " not in form or 2 * len(word) > len(form))
+        (word, form) for word, form in pairs if word != form and (" " not in form or 2 * len(word) > len(form))
     ]
-    return channel.learn_costs(spellings)
+    return channel.learn_costs(sorted(spellings))
 
 
-def _folds(setting: Setting, posts: Sequence[Post]) -> Iterator[_Fold]:
-    model = LanguageModel.of(setting.snapshot)
-    numbers = np.random.default_rng(0).permutation(len(posts)) % _FOLDS
-    all_labelled, all_listed = _pairs(posts)
-    for number in range(_FOLDS):
-        held = [posts[i] for i in np.flatnonzero(numbers == number).tolist()]
-        labelled, listed = _pairs(held)
-        rest = (all_labelled - labelled, all_listed - listed)
-        known = rest if setting.knows_labels else (Counter(), Counter())
-        dictionary = Dictionary(setting.snapshot, model, *known, setting.is_english)
-        costs, count = _costs(rest[0] + rest[1]), labelled.total() // _TOKENS_PER_MISSPELLING
-        made_up = Counter(
-            augmentation.misspellings(dictionary, costs, count, np.random.default_rng(number))
-            if setting.is_english
-            else ()
-        )
-        right: defaultdict[tuple[str, str], float] = defaultdict(float)
-        uses: defaultdict[str, float] = defaultdict(float)
-        for pairs, weight in ((labelled, 1), (listed, _LIST_WEIGHT), (made_up, _MISSPELLING_WEIGHT)):
-            for pair, count in pairs.items():
-                right[pair] += count * weight
-                uses[pair[0]] += count * weight
-        # Labelled variants are ranked in every fold, with no weight, for `rehearsal.ambiguous_uses`.
-        words = lexicon.open_to_change(sorted({*uses, *(word for word, form in known[0] if word != form)}), dictionary)
-        evidence = Describer(dictionary, costs).describe(words)
-        rows = [(words[word], form) for word, form in zip(evidence.word.tolist(), evidence.forms, strict=True)]
-        totals = np.array([uses[word] for word, _ in rows], float)
-        targets = np.array([right[row] for row in rows]) / np.maximum(totals, 1e-9)
-        weights = np.minimum(totals, np.sqrt(totals))
-        yield _Fold(number, setting, model, [post for post in held if len(post) > 1], words, evidence, targets, weights)
+def _hold_out(conditions: Sequence[Condition], folds: Sequence[Fold]) -> list[_HeldOut]:
+    log.info("gathering evidence for %s labels", f"{sum(len(fold.uses) for fold in folds):,}")
+    held_out, models = [], [LanguageModel.of(condition.snapshot) for condition in conditions]
+    for number, fold in enumerate(folds):
+        others = [other for other in folds if other is not fold]
+        costs, known = _costs(others), sum((other.counts for other in others), LabelCounts())
+        for condition, model in zip(conditions, models, strict=True):
+            labels = known if condition.knows_labels else LabelCounts()
+            describer = Describer(Dictionary(condition.snapshot, model, labels, condition.is_english), costs)
+            made_up = fold.counts.labelled.total() // _USES_PER_MISSPELLING
+            uses = fold.uses + augmentation.misspellings(
+                describer.dictionary, costs, made_up, np.random.default_rng(number)
+            )
+            parts = [Examples(np.zeros(0, WORD_RECORD), np.zeros(0), np.zeros(0))]
+            for evidence in lexicon.evidence_for(sorted({use.word for use in uses}), describer):
+                words = [evidence.words[word] for word in evidence.word.tolist()]
+                parts.append(Examples(evidence.rows, *right_shares(uses, words, evidence.forms.tolist())))
+            held_out.append(_HeldOut(number, fold, describer, Examples.joined(parts)))
+    return held_out
 
 
-def _joined(parts: Sequence[Columns]) -> Columns:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+def _fit(
+    examples: Examples,
+    features: Features,
+    start: np.ndarray | float,
+    options: dict[str, Any],
+    base: Forest | None = None,
+) -> Forest:
+    return Forest.fit(examples.rows, features, examples.targets, examples.weights, start, options, base)
 
 
-def _fit_words(folds: Sequence[_Fold]) -> Forest:
-    targets, weights = (
-        np.concatenate([part.targets for part in folds]),
-        np.concatenate([part.weights for part in folds]),
-    )
-    used = weights > 0
-    columns = {name: column[used] for name, column in _joined([part.evidence.columns for part in folds]).items()}
-    return Forest.fit(
-        columns, targets[used], weights[used], np.full(used.sum(), lexicon.WORD_START), _WORD_OPTIONS, _WORD_DIRECTIONS
+def _fit_words(held_out: Sequence[_HeldOut], capacity: Capacity) -> Forest:
+    candidates = Examples.joined([part.candidates for part in held_out])
+    candidates = candidates.where(lexicon.is_explained(candidates.rows))
+    return _fit(
+        candidates,
+        WORD_FEATURES,
+        lexicon.word_start(candidates.rows),
+        capacity.words,
+        capacity.word_base,
     )
 
 
-def _unknown_log_odds(folds: Sequence[_Fold]) -> float:
-    """That a word which no list or label knows is a variant, before anything else is seen of it."""
-    variants, words = 1.0, 2.0
-    for part in folds:
-        columns = part.evidence.columns
-        is_real = part.weights != _MISSPELLING_WEIGHT
-        weights = part.weights * (is_real & (columns["seen"] + columns["listed"] == 0) & (columns["tier"] > 50))
-        variants += weights @ part.targets
-        words += weights[np.unique(part.evidence.word, return_index=True)[1]].sum()
-    return float(np.log(variants / (words - variants)))
-
-
-def _in_context(part: _Fold, forest: Forest) -> tuple[Columns, np.ndarray, np.ndarray]:
-    """The fold's options as the normalizer would see them, whether each is right, and its weight."""
-    snapshot, ranked = part.setting.snapshot, lexicon.shortlist(part.words, part.evidence, forest)
-    made_up = augmentation.ambiguous_uses(part.posts, ranked, np.random.default_rng(part.number))
-    examples = [*((post, None, 1.0) for post in part.posts), *made_up]
-    tokens = tokenize([" ".join(token for token, _ in post) for post, _, _ in examples])
-    reader = Reader(snapshot, part.model, Shortlists(snapshot.counts, ranked, None), part.setting.is_english)
-    reading, gold = reader.read(tokens), {}
-    for (post, only, weight), start in zip(examples, tokens.characters.offsets.tolist(), strict=False):
-        for place, (token, form) in enumerate(without_merges(post)):
-            if only in (None, place):
-                gold[start, start + len(token)] = (fold(form), weight)
-            start += len(token) + 1
-    spans = zip(tokens.starts[reading.token].tolist(), tokens.ends[reading.token].tolist(), strict=True)
-    labels = [gold.get(span, ("", 0.0)) for span in spans]
-    targets = np.array([label == form for (label, _), form in zip(labels, reading.forms, strict=True)], float)
-    weights = np.array([weight for _, weight in labels], float)
-    return (
-        {name: column[weights > 0] for name, column in reading.columns.items()},
-        targets[weights > 0],
-        weights[weights > 0],
+def _fit_context(held_out: Sequence[_HeldOut], network: ContextNetwork, capacity: Capacity) -> Forest:
+    parts = []
+    for number in range(FOLDS):
+        log.info("fitting the ranker: fold %d of %d", number + 1, FOLDS)
+        forest = _fit_words([part for part in held_out if part.number != number], capacity)
+        parts += [_in_context(part, forest, network) for part in held_out if part.number == number]
+    examples = Examples.joined(parts)
+    return _fit(
+        examples,
+        CONTEXT_FEATURES,
+        context_start(examples.rows),
+        capacity.context,
+        capacity.context_base,
     )
 
 
-def _fit_slopes(terms: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Logistic regression, drawn towards trusting the word's own score, which is all that few labels allow."""
-    from scipy.optimize import minimize
+def _in_context(part: _HeldOut, forest: Forest, network: ContextNetwork) -> Examples:
+    """The fold's judged options as the normalizer would see them."""
+    dictionary, posts = part.describer.dictionary, part.fold.posts
 
-    def loss(slopes: np.ndarray) -> tuple[float, np.ndarray]:
-        scores, offset = slopes @ terms, slopes - _PRIOR_SLOPES
-        value = weights @ (np.logaddexp(0, scores) - targets * scores) + 5 * offset @ offset
-        return value, terms @ (weights * (probability(scores) - targets)) + 10 * offset
+    def rank(words: list[str]) -> Lexicon:
+        return lexicon.shortlists(words, part.describer, forest)
 
-    return minimize(loss, _PRIOR_SLOPES, jac=True, method="L-BFGS-B").x.astype(np.float32)
+    snapshot, count = dictionary.snapshot, sum(len(post.spans) for post in posts)
+    ranked = rank(list(snapshot.counts.words[:_COMMON_WORDS]))
+    variants = ranked.where(probability(ranked.rows["log_odds"]) > 0.2)
+    made_up = augmentation.innocent_uses(
+        [post.text for post in posts],
+        variants,
+        dictionary,
+        min(count, len(posts)) // _POSTS_PER_INNOCENT_USE,
+        np.random.default_rng(part.number),
+    )
+    tokens, judgements = judge(posts + made_up, joins.whole_words(snapshot.counts))
+    used = set(tokens.spell(np.arange(len(tokens.keys)))).difference(snapshot.counts.words[:_COMMON_WORDS])
+    reader = Reader(
+        snapshot, dictionary.model, network, Lexicon.joined([ranked, rank(sorted(used))]), dictionary.is_english
+    )
+    reading = reader.read(tokens, lambda words: rank([word for word in words if " " in word]))
+    targets, weights = np.zeros((2, len(reading.rows)))
+    for row, place in enumerate(zip(reading.first.tolist(), reading.last.tolist(), strict=True)):
+        if span := judgements.get(place):
+            targets[row] = fold_case(reading.forms[row]) in span.forms
+            weights[row] = _OPTIONAL_WEIGHT if span.is_optional and targets[row] else 1
+    weights[reading.first >= tokens.offsets[len(posts)]] *= _MADE_UP_WEIGHT
+    return Examples(reading.rows, targets, weights).where(weights > 0)

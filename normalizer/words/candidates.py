@@ -1,4 +1,4 @@
-"""For each word, the few standard forms that it might stand for: by label, by spelling, by meaning, or split in two."""
+"""For each word, the few standard forms that it might stand for: by label, by spelling, by meaning, or in two parts."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -24,12 +24,16 @@ from state.jit.kernel import kernel, step
 from state.text.keys import KEY_SEED, extend_key, find_key, mix, span_key
 
 BY_MEANING = 3
-_MEANING_TARGETS = 8000
+_MEANING_TARGETS = 6000
 _MEANING_MIN_COUNT = 8
+POSSESSIVE = -2  # As a tail, it stands for an added "'s".
+_SPLITS = 2
+
+Entries = tuple[np.ndarray, np.ndarray, np.ndarray]  # A dictionary's table of keys, `is_standard` and `popularity`.
 
 
 class Candidates(NamedTuple):
-    """Rows in order of word. The form is entry `head`, followed by entry `tail` unless that is -1."""
+    """Rows in order of word. The form is entry `head`, followed by entry `tail` unless that is negative."""
 
     word: np.ndarray
     head: np.ndarray
@@ -42,15 +46,15 @@ class Proposer:
     def __init__(self, dictionary: Dictionary, costs: np.ndarray) -> None:
         self._dictionary, self._costs = dictionary, costs
         self._index = SpellingIndex.of(dictionary)
+        self.entries: Entries = (dictionary.index.table, dictionary.is_standard, dictionary.popularity)
 
     def propose(self, ids: np.ndarray, forms: Forms) -> Candidates:
         dictionary = self._dictionary
         labelled = np.stack(
             [np.searchsorted(dictionary.pair_variants, ids, side) for side in ("left", "right")], axis=1
         )
-        entries = (dictionary.index.table, dictionary.is_standard, dictionary.popularity.astype(np.float32, copy=False))
         labels = (labelled, dictionary.pair_standards)
-        rows, alias_costs = _propose(forms, ids, self._index, entries, labels, self._by_meaning(ids), self._costs)
+        rows, alias_costs = _propose(forms, ids, self._index, self.entries, labels, self._by_meaning(ids), self._costs)
         word, head, tail, meaning_rank = np.ascontiguousarray(rows.T)
         return Candidates(word, head, tail, alias_costs, meaning_rank)
 
@@ -65,9 +69,11 @@ class Proposer:
         return np.hstack([snapshot.skipgram.unit(ids), snapshot.svd.unit(ids)])
 
     def _by_meaning(self, ids: np.ndarray) -> np.ndarray:
-        """The nearest standard words by skip-gram and SVD together, or -1."""
+        """The nearest standard words by skip-gram and SVD together, or -1. Known words need none."""
         nearest = np.full((len(ids), BY_MEANING), -1, np.int32)
-        known = np.flatnonzero(self._dictionary.facts["count"][ids] >= np.log(_MEANING_MIN_COUNT))
+        dictionary = self._dictionary
+        is_new = ~dictionary.is_labelled[ids] & ~dictionary.is_in_word_list[ids]
+        known = np.flatnonzero(is_new & (dictionary.facts["count"][ids] >= np.log(_MEANING_MIN_COUNT)))
         for start in range(0, len(known), 256):
             chunk = known[start : start + 256]
             targets, meanings = self._meaning_targets
@@ -97,21 +103,48 @@ def _offer(rows: np.ndarray, first: int, count: int, word: int, head: int, tail:
 
 
 @step
-def _best_split(written: np.ndarray, entries: tuple[np.ndarray, np.ndarray, np.ndarray]) -> tuple[int, int]:
+def _best_cuts(written: np.ndarray, entries: Entries, scores: np.ndarray, cuts: np.ndarray) -> None:
+    """Fill `cuts` with the best places to cut a spelling into two words, or a number and a word, or with 0."""
     table, is_standard, popularity = entries
-    best, best_head, best_tail = 7.0, -1, -1
+    for place in range(len(cuts)):
+        scores[place], cuts[place] = 7.0, 0
+    is_number = True
     for cut in range(1, len(written)):
-        head, tail = find_key(table, span_key(written, 0, cut)), -1
-        if is_standard[head]:
+        is_number &= ord("0") <= written[cut - 1] <= ord("9")
+        head = find_key(table, span_key(written, 0, cut))
+        if is_standard[head] or (is_number and head >= 0):
             tail = find_key(table, span_key(written, cut, len(written)))
-        score = popularity[head] + popularity[tail] + 0.5 * min(cut, len(written) - cut, 3)
-        if is_standard[tail] and score > best:
-            phrase = KEY_SEED
-            for i in range(len(written)):
-                phrase = extend_key(extend_key(phrase, ord(" ")) if i == cut else phrase, written[i])
-            whole = find_key(table, mix(phrase))
-            best, best_head, best_tail = (score, whole, -1) if is_standard[whole] else (score, head, tail)
-    return best_head, best_tail
+            score = popularity[head] + popularity[tail] + 0.5 * min(cut, len(written) - cut, 3)
+            if is_standard[tail] and score > scores[-1]:
+                insert_ranked(scores, cuts, score, cut)
+
+
+@step
+def _entry_with(written: np.ndarray, cut: int, mark: int, table: np.ndarray) -> int:
+    """The entry that has this character inserted before `written[cut]`, or -1."""
+    key = KEY_SEED
+    for i in range(len(written)):
+        key = extend_key(extend_key(key, mark) if i == cut else key, written[i])
+    return find_key(table, mix(key))
+
+
+@step
+def _split_at(written: np.ndarray, cut: int, entries: Entries) -> tuple[int, int]:
+    table, is_standard, _ = entries
+    phrase = _entry_with(written, cut, ord(" "), table)
+    if is_standard[phrase]:
+        return phrase, -1
+    return find_key(table, span_key(written, 0, cut)), find_key(table, span_key(written, cut, len(written)))
+
+
+@step
+def _possessive(written: np.ndarray, entries: Entries) -> tuple[int, int]:
+    table, is_standard, _ = entries
+    if len(written) < 3 or written[-1] != ord("s") or written[-2] == ord("'"):
+        return -1, -1
+    whole = _entry_with(written, len(written) - 1, ord("'"), table)
+    owner = find_key(table, span_key(written, 0, len(written) - 1))
+    return (whole, -1) if is_standard[whole] else (owner if is_standard[owner] else -1, POSSESSIVE)
 
 
 @kernel
@@ -119,7 +152,7 @@ def _propose(
     forms: Forms,
     ids: np.ndarray,
     index: SpellingIndex,
-    entries: tuple[np.ndarray, np.ndarray, np.ndarray],
+    entries: Entries,
     labels: tuple[np.ndarray, np.ndarray],
     by_meaning: np.ndarray,
     costs: np.ndarray,
@@ -127,7 +160,7 @@ def _propose(
     spans, label_standards = labels
     most = 0
     for word in range(len(ids)):
-        most += BY_SPELLING + BY_MEANING + 2 + spans[word, 1] - spans[word, 0]
+        most += BY_SPELLING + BY_MEANING + _SPLITS + 2 + spans[word, 1] - spans[word, 0]
     rows, alias_costs, count = np.empty((most, 4), np.int32), np.empty(most, np.float32), 0
     keys, table = np.empty(MAX_KEYS, np.int64), np.empty(table_shape(), np.float32)
     tried, tried_for = np.empty(MAX_TRIED, np.int32), np.full(len(index.spellings), -1, np.int32)
@@ -146,12 +179,17 @@ def _propose(
             if by_meaning[word, place] >= 0:
                 row = _offer(rows, first, count, word, by_meaning[word, place], -1)
                 rows[row, 3], count = place, max(count, row + 1)
-        head, tail = _best_split(written, entries)
+        _best_cuts(written, entries, scores[:_SPLITS], best[:_SPLITS])
+        for place in range(_SPLITS):
+            if best[place] > 0:
+                head, tail = _split_at(written, best[place], entries)
+                count = max(count, 1 + _offer(rows, first, count, word, head, tail))
+        head, tail = _possessive(written, entries)
         if head >= 0:
             count = max(count, 1 + _offer(rows, first, count, word, head, tail))
         for row in range(first, count):
             alias_costs[row] = FAR
-            for alias in range(near_aliases if rows[row, 2] < 0 else 0):
+            for alias in range(near_aliases if rows[row, 2] == -1 else 0):
                 if aliases[1][alias] == rows[row, 1]:
                     alias_costs[row] = min(alias_costs[row], aliases[0][alias])
     return rows[:count], alias_costs[:count]

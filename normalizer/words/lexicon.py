@@ -1,29 +1,29 @@
 """The lexicon: each word's shortlist of standard forms, ranked once so that a query has only the context to score."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from normalizer.forest import Columns, Forest, probability
+from normalizer import never_write
+from normalizer.english import EVERYDAY
+from normalizer.forest import Forest, as_matrix, probability
+from normalizer.results import KINDS
+from normalizer.spelling.disguises import is_disguise_of
 from normalizer.words.dictionary import Dictionary
-from normalizer.words.features import Describer, Evidence, is_attested
+from normalizer.words.evidence import Describer, Evidence, is_attested
+from normalizer.words.features import SHORTLIST_RECORD, WORD_FEATURES
 from state import archive
 from state.archive import Arrays
 from state.text.tokenizer import NUMBER, WORD, tokenize
 
-SHORTLIST = 3
-WORD_START = -3.0  # The log odds that the word forest's sum is added to.
-_MIN_PROBABILITY = 0.015  # For a form that no label gives. A quarter of it will do for one that a label does.
-_LIST_TRUST = 1.5  # Log odds.
-_TWIN_MIN_COUNT = 60
-_CHUNK = 10_000
-# What a shortlist keeps of the evidence, for the context's ranker and for people to read.
-_KEPT = (
-    *("length", "digits", "count", "titled", "shouted", "tier", "name_tier", "foreign", "general", "longest_run"),
-    *("seen", "listed", "labelled", "labelled_share", "listed_as", "spaces", "channel", "distance", "letter_distance"),
-    *("skipgram", "svd", "brown", "fit_gain", "frequency_gain", "share", "twin"),
-)
+SHORTLIST = 5
+UNLABELLED_START = -3.0  # The log odds of a form before any evidence.
+_MIN_CHANCE = 0.012  # For a form that no label gives.
+_CHUNK = 5000
+_NAMES = SHORTLIST_RECORD.names or ()
+_COPIED = [list(WORD_FEATURES).index(name) for name in _NAMES if name in WORD_FEATURES]
 
 
 @dataclass(frozen=True)
@@ -32,111 +32,121 @@ class Lexicon:
 
     variants: list[str]
     forms: list[str]
-    columns: dict[str, np.ndarray]
+    kinds: np.ndarray  # Each row's place in `KINDS`.
+    rows: np.ndarray  # Of `SHORTLIST_RECORD`.
+
+    @classmethod
+    def joined(cls, parts: Sequence["Lexicon"]) -> "Lexicon":
+        return cls(
+            [variant for part in parts for variant in part.variants],
+            [form for part in parts for form in part.forms],
+            np.concatenate([np.zeros(0, np.uint8), *(part.kinds for part in parts)]),
+            np.concatenate([np.zeros(0, SHORTLIST_RECORD), *(part.rows for part in parts)]),
+        )
+
+    def where(self, chosen: np.ndarray) -> "Lexicon":
+        flags = chosen.tolist()
+        return Lexicon(
+            list(compress(self.variants, flags)),
+            list(compress(self.forms, flags)),
+            self.kinds[chosen],
+            self.rows[chosen],
+        )
 
     def to_arrays(self) -> Arrays:
-        columns = {name: column.astype(np.float16) for name, column in self.columns.items()}
         return {
             "variants": archive.from_lines(self.variants),
             "forms": archive.from_lines(self.forms),
-            **archive.nest("column", columns),
+            "kinds": self.kinds,
+            **{f"column.{name}": self.rows[name].astype(np.float16) for name in _NAMES},
         }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Lexicon":
-        columns = {name: column.astype(np.float32) for name, column in archive.section("column", arrays).items()}
-        return cls(archive.to_lines(arrays["variants"]), archive.to_lines(arrays["forms"]), columns)
-
-
-def is_word(columns: Columns) -> np.ndarray:
-    """The rows whose variant is also a word, a letter or a digit in its own right."""
-    return (columns["tier"] <= 50) | (columns["length"] == 1)
-
-
-def is_ambiguous(columns: Columns) -> np.ndarray:
-    """The rows whose form is one of several that a list gives, and in use by the counts. The context must choose."""
-    return (columns["listed"] > columns["listed_as"]) & (columns["listed_as"] > 0) & (columns["share"] >= 0.01)
-
-
-def list_verdict(columns: Columns) -> np.ndarray:
-    """Log odds to add to a fitted score. A list names a word once, so out of fold a forest trusts it too little."""
-    verdict = np.where(columns["listed_as"] == columns["listed"], _LIST_TRUST, -_LIST_TRUST * ~is_attested(columns))
-    return (columns["listed"] > 0) * verdict / (1 + columns["seen"])
+        rows = np.empty(len(arrays["kinds"]), SHORTLIST_RECORD)
+        as_matrix(rows)[:] = np.array([arrays[f"column.{name}"] for name in _NAMES]).T
+        return cls(archive.to_lines(arrays["variants"]), archive.to_lines(arrays["forms"]), arrays["kinds"], rows)
 
 
 def open_to_change(words: Sequence[str], dictionary: Dictionary) -> list[str]:
-    """The words worth ranking: single tokens that are labelled as variants, or that could be one."""
+    """The words worth ranking: those that are labelled as variants, or that could be one, and pairs of words."""
     tokens, ids, facts = tokenize(words), dictionary.find(words), dictionary.facts
-    kinds = np.where(np.diff(tokens.offsets) == 1, np.append(tokens.kinds, 0)[tokens.offsets[:-1]], -1)
-    lengths = np.diff(tokens.characters.offsets)
-    is_labelled = (facts["seen"] + facts["listed"] > facts["kept"] + facts["listed_kept"])[ids]
-    is_settled = (facts["tier"][ids] <= 10) | (np.minimum(facts["tier"], facts["name_tier"])[ids] <= 50) & (lengths > 4)
+    pieces, lengths = np.diff(tokens.offsets), np.diff(tokens.characters.offsets)
+    kinds = np.append(tokens.kinds, 0)[tokens.offsets[:-1]]
+    is_variant = (facts["seen"] + facts["listed"] > facts["kept"] + facts["listed_kept"])[ids]
+    is_settled = (facts["tier"][ids] <= EVERYDAY) | dictionary.is_in_word_list[ids] & (lengths > 4)
     is_plain = np.array(
-        [word.replace("'", "").isalnum() and (word.isascii() or not dictionary.is_english) for word in words], bool
+        [
+            word.replace("'", "").replace(" ", "").isalnum() and (word.isascii() or not dictionary.is_english)
+            for word in words
+        ],
+        bool,
     )
-    chosen = np.isin(kinds, (WORD, NUMBER)) & is_labelled | (kinds == WORD) & is_plain & ~is_settled
-    return [word for word, is_chosen in zip(words, chosen.tolist(), strict=True) if is_chosen]
+    chosen = (kinds <= NUMBER) & is_variant | (kinds == WORD) & is_plain & ~is_settled
+    return list(compress(words, (chosen & (pieces == 1 + np.array([" " in word for word in words], bool))).tolist()))
 
 
-def mine(words: Sequence[str], describer: Describer, forest: Forest) -> Lexicon:
+def evidence_for(words: Sequence[str], describer: Describer) -> Iterator[Evidence]:
     words = open_to_change(words, describer.dictionary)
-    parts = []
-    for start in range(0, max(len(words), 1), _CHUNK):
-        chunk = words[start : start + _CHUNK]
-        evidence = describer.describe(chunk)
-        parts.append(shortlist(chunk, evidence, forest))
-    columns = {name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns}
-    return Lexicon(
-        [word for part in parts for word in part.variants], [form for part in parts for form in part.forms], columns
-    )
+    return (describer.describe(words[start : start + _CHUNK]) for start in range(0, len(words), _CHUNK))
 
 
-def shortlist(words: Sequence[str], evidence: Evidence, forest: Forest) -> Lexicon:
-    by_labels, as_twin = WORD_START + forest.log_odds(evidence.columns), _twin_log_odds(evidence.columns)
-    log_odds = np.max([by_labels, as_twin, _least_log_odds(evidence.columns)], axis=0)
-    known = evidence.columns | {"twin": as_twin > by_labels}
-    order = np.lexsort((-log_odds, evidence.word))
-    ranks = np.arange(len(order)) - np.searchsorted(evidence.word, evidence.word)
-    chances = probability(log_odds)
-    is_likely = chances * (1 + 3 * is_attested(known)) >= _MIN_PROBABILITY
-    rows = order[(ranks < SHORTLIST) & is_likely[order]]
-    columns = {name: known[name][rows].astype(np.float32) for name in _KEPT}
-    columns["log_odds"] = log_odds[rows].astype(np.float32)
-    columns["rivals"] = (np.bincount(evidence.word, chances)[evidence.word] - chances)[rows].astype(np.float32)
-    return Lexicon(
-        [words[i] for i in evidence.word[rows].tolist()], [evidence.forms[row] for row in rows.tolist()], columns
-    )
+def is_explained(rows: np.ndarray) -> np.ndarray:
+    """Whether labels, spelling or sound account for each row. Usage alone proves nothing: spam can forge it."""
+    is_close = (rows["squeezed_distance"] <= 1) | (3 * rows["squeezed_distance"] <= rows["length"])
+    sounds_alike = (rows["skeleton_distance"] == 0) | (rows["skeleton_distance"] == 1) & (rows["length"] > 4)
+    is_clipped = (rows["abbreviates"] > 0) & (rows["same_first"] > 0)
+    is_spelled = is_close | sounds_alike | is_clipped | (rows["alias_cost"] < 8)
+    return is_attested(rows) | np.where(rows["pieces"] > 1, rows["letter_distance"] + rows["spaces"] == 0, is_spelled)
 
 
-def _least_log_odds(columns: Columns) -> np.ndarray:
-    """Where labels and counts both say that a share of a word's uses mean this form, the context gets to decide."""
-    is_possible = is_attested(columns) & (columns["share"] >= 0.1) | is_ambiguous(columns)
-    share = np.clip(np.minimum(columns["labelled_share"], columns["share"]), 0.01, 0.25)
-    return np.where(is_possible, np.log(share / (1 - share)), -np.inf)
+def word_start(rows: np.ndarray) -> np.ndarray:
+    """The log odds that the word forest's trees add to: what the labels alone say of each form."""
+    shares = rows["labelled_share"]
+    return np.where(is_attested(rows), np.log(shares / (1 - shares)), UNLABELLED_START - np.log1p(rows["seen"]))
 
 
-def _twin_log_odds(columns: Columns) -> np.ndarray:
-    """A new word that is used exactly as one common word is, whatever its spelling. Labels hold no such pairs.
+def shortlists(words: Sequence[str], describer: Describer, forest: Forest) -> Lexicon:
+    return Lexicon.joined([shortlist(found, forest, describer.dictionary) for found in evidence_for(words, describer)])
 
-    The common word's counts must predict the new word's contexts as well as its own counts do, and clearly better
-    than any rival's. Names are told by their capitals, on either side.
-    """
-    is_new = (columns["tier"] > 70) & (columns["name_tier"] > 70) & (columns["general"] < 2.5)
-    is_new &= (
-        (columns["seen"] + columns["listed"] == 0)
-        & (columns["marks"] == 0)
-        & (columns["digits"] < columns["length"] / 4)
-    )
-    is_no_name = (columns["titled"] < 0.35) & (columns["candidate_titled"] < 0.35) & (columns["shouted"] < 0.35)
-    is_alike = (
-        (columns["skipgram"] >= 0.55) & (columns["svd"] >= 0.4) & (columns["brown"] > 0.75) & (columns["spaces"] == 0)
-    )
-    # The noise of a mean fit shrinks with the root of the count.
-    noise = 1 / np.sqrt(np.exp(columns["count"]))
-    is_twin = (
-        (columns["fit_gain"] >= -0.05 - 1.5 * noise)
-        & (columns["fit_lead"] >= 2.5 * noise)
-        & (columns["frequency_gain"] > 0)
-    )
-    chosen = is_new & is_no_name & is_alike & is_twin & (columns["count"] >= np.log(_TWIN_MIN_COUNT))
-    return np.where(chosen, np.minimum(1.5 + 0.2 * columns["fit_lead"] / noise, 4), -np.inf)
+
+def shortlist(evidence: Evidence, forest: Forest, dictionary: Dictionary) -> Lexicon:
+    log_odds = np.where(is_explained(evidence.rows), forest.log_odds(evidence.rows, word_start(evidence.rows)), -np.inf)
+    is_likely = (probability(log_odds) >= _MIN_CHANCE) | is_attested(evidence.rows)
+    return ranked(evidence, log_odds, is_likely, SHORTLIST, dictionary)
+
+
+def ranked(
+    evidence: Evidence, log_odds: np.ndarray, is_likely: np.ndarray, most: int, dictionary: Dictionary
+) -> Lexicon:
+    """The `most` best of each word's likely forms."""
+    chosen = np.flatnonzero(is_likely)
+    chosen = chosen[~_is_unspelled_insult(evidence.forms[chosen], evidence.rows[chosen])]
+    chosen = chosen[np.lexsort((-log_odds[chosen], evidence.word[chosen]))]
+    words = evidence.word[chosen]
+    chosen = chosen[np.arange(len(chosen)) - words.searchsorted(words) < most]
+    words, chances = evidence.word[chosen], probability(log_odds[chosen])
+    rows = np.empty(len(chosen), SHORTLIST_RECORD)
+    as_matrix(rows)[:, : len(_COPIED)] = as_matrix(evidence.rows[chosen])[:, _COPIED]
+    rows["log_odds"], rows["rivals"] = log_odds[chosen], np.bincount(words, chances)[words] - chances
+    variants, forms = [evidence.words[word] for word in words.tolist()], evidence.forms[chosen].tolist()
+    return Lexicon(variants, forms, _kinds(variants, forms, rows, dictionary), rows)
+
+
+def _is_unspelled_insult(forms: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Only a label, or the author's own letters, may bring an insult into a post."""
+    insults = never_write.profanity()
+    is_spelled = (rows["squeezed_distance"] == 0) | (rows["letters_moved"] > 0) & (rows["same_first"] > 0)
+    is_near = (rows["squeezed_distance"] == 1) & (rows["form_length"] > 5)
+    is_spelled |= (is_near | (rows["abbreviates"] > 0) & (rows["skeleton_distance"] == 0)) & (rows["same_first"] > 0)
+    return np.array([form in insults for form in forms], bool) & ~is_spelled & ~is_attested(rows)
+
+
+def _kinds(variants: list[str], forms: list[str], rows: np.ndarray, dictionary: Dictionary) -> np.ndarray:
+    kinds, acronyms = np.zeros(len(rows), np.uint8), dictionary.labels.acronyms
+    is_listed = np.array([pair in acronyms for pair in zip(variants, forms, strict=True)], bool)
+    kinds[is_listed | (rows["initials"] > 0)] = KINDS.index("acronym")
+    for row in np.flatnonzero(rows["digits"] > 0).tolist():
+        if is_disguise_of(variants[row], forms[row]):
+            kinds[row] = KINDS.index("masked")
+    return kinds

@@ -12,17 +12,17 @@ from state.jit.simd import prefetch_item
 from state.text.characters import Characters
 from state.text.keys import KEY_SEED, KeyIndex, extend_key, find_key, mix, prefetch_key
 
-BY_SPELLING = 6
-_BUCKET = 14  # A key leads to this many entries at most, the commonest.
+BY_SPELLING = 8
+_BUCKET = 16  # A key leads to this many entries at most, the commonest.
 MAX_KEYS = 128
 # In nats: how far a form may trail the best, what no form may cost, and how near a labelled variant counts as near.
-MARGIN, _HOPELESS, _NEAR_ALIAS = 8.0, 18.0, 10.0
+MARGIN, _HOPELESS, _NEAR_ALIAS = 8.0, 21.0, 10.0
 FAR = 30.0  # The cost given to a candidate that no labelled variant vouches for.
 MAX_TRIED = MAX_KEYS * _BUCKET + 1
 
 # All that a search needs of a spelling, in one cache line.
 _SPELLING = np.dtype(
-    [("start", "u4"), ("length", "u1"), ("is_alias", "?"), ("standard", "i4"), ("head_start", "f4")], align=True
+    [("start", "u4"), ("length", "u1"), ("is_alias", "?"), ("standard", "i4"), ("log_prior", "f4")], align=True
 )
 
 
@@ -48,7 +48,7 @@ class SpellingIndex(NamedTuple):
         index, written, spellings = KeyIndex(), Characters.of(words), np.empty(len(words), _SPELLING)
         spellings["start"], spellings["length"] = written.offsets[:-1], np.minimum(np.diff(written.offsets), MAX_LENGTH)
         spellings["standard"], spellings["is_alias"] = standards[order], order >= len(own)
-        spellings["head_start"] = 1.5 * dictionary.popularity[standards[order]] - 2.5 * spellings["is_alias"]
+        spellings["log_prior"] = 1.5 * dictionary.popularity[standards[order]] - 2.5 * spellings["is_alias"]
         keys, members = _index_keys(forms_of(words, dictionary.digit_sounds))
         buckets = _buckets(index.add(keys), members, index.size)
         return cls(written.folded, spellings, index.table, *buckets)
@@ -167,7 +167,7 @@ def rank(
         scores[place], entries[place] = -np.inf, -1
     for attempt in tried:
         spelling = index.spellings[attempt]
-        limit = min(_HOPELESS, spelling.head_start - max(scores[-1], scores[0] - MARGIN))
+        limit = min(_HOPELESS, spelling.log_prior - max(scores[-1], scores[0] - MARGIN))
         limit = max(limit, _NEAR_ALIAS) if spelling.is_alias else limit
         if spelling.standard == own or limit <= 0:
             continue
@@ -180,6 +180,6 @@ def rank(
         for place in range(BY_SPELLING):
             if entries[place] == spelling.standard:
                 listed = place + 1
-        if spelling.head_start - cost > scores[listed - 1]:
-            insert_ranked(scores[:listed], entries[:listed], spelling.head_start - cost, spelling.standard)
+        if spelling.log_prior - cost > scores[listed - 1]:
+            insert_ranked(scores[:listed], entries[:listed], spelling.log_prior - cost, spelling.standard)
     return count

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from state.errors import CorruptData, TmrwError
 from state.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 KEPT_VERSIONS = 3
 STARTER_ID = "starter"
 SILENT_SECONDS = 30.0  # A learner with no heartbeat for this long is taken to be gone.
@@ -151,7 +151,8 @@ class Manifest(Struct, kw_only=True):
             written = msgspec.json.decode(document, type=_Header).format
             if written > FORMAT:
                 raise TmrwError(f"the model has format {written}, and this release reads up to {FORMAT}: upgrade tmrw")
-            return msgspec.json.decode(document, type=cls)
+            # Every later field has a default, and whatever is written back is in today's format.
+            return msgspec.structs.replace(msgspec.json.decode(document, type=cls), format=FORMAT)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise CorruptData(f"the model's manifest is damaged ({error}): restore it from a backup") from error
 

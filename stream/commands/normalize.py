@@ -132,30 +132,30 @@ def _relay(
 
 
 @click.command(
-    epilog=options.examples(
-        "tmrw train train.norm --model my-model", "tmrw train train.norm variants.tsv --model my-model"
-    )
+    epilog=options.examples("tmrw train our-words.tsv --model my-model", "tmrw train train.norm --model new")
 )
-@click.argument("files", metavar="FILE.norm...", nargs=-1, required=True, type=options.FILE)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.FILE)
 @options.required_model
 @options.from_scratch
 @options.option("--with-model-labelled", is_flag=True, help="Add the bundled model-labelled list of English variants.")
+@options.option("--force", is_flag=True, help="Replace the model's labels even by a set too small to stand alone.")
 @options.logging
-def train(files: Sequence[Path], location: str, from_scratch: bool, with_model_labelled: bool, _: None) -> None:
-    """Fit the normalizer to these labels alone, replacing earlier labels.
+def train(
+    files: Sequence[Path], location: str, from_scratch: bool, with_model_labelled: bool, force: bool, _: None
+) -> None:
+    """Teach the normalizer. Lists add to what it knows, and labelled posts replace its labels.
 
-    Each line holds a token, a tab and its normal form. In a .norm file a blank line ends a post. A .tsv file
-    lists variants with no context.
+    Each line of a .tsv list or a .norm file holds a token, a tab and its normal form. In a .norm file a blank line
+    ends a post. A .jsonl file holds labelled spans of posts.
     """
     from normalizer import english
-    from normalizer.labels import read_posts
+    from normalizer.labels import read_labels
     from stream.learning import lifecycle
 
-    posts = [post for path in [*files, *[english.MODEL_LABELLED] * with_model_labelled] for post in read_posts(path)]
-    model = open_model(location)
+    labels, model = read_labels([*files, *[english.MODEL_LABELLED] * with_model_labelled]), open_model(location)
     with model.store.writing():
         lifecycle.prepare(model, from_scratch)
-        log.info("published version %d", lifecycle.train(model, posts))
+        log.info("published version %d", lifecycle.train(model, labels, force))
 
 
 @click.command(epilog=options.examples("tmrw evaluate dev.norm --model my-model --json"))
@@ -166,8 +166,8 @@ def train(files: Sequence[Path], location: str, from_scratch: bool, with_model_l
 @options.logging
 def evaluate(gold: Path, location: str | None, as_json: bool, normalizing: NormalizeOptions, _: None) -> None:
     """Score the normalizer against labels: precision, recall, F1 and ERR, in percent."""
+    from normalizer import evaluation
     from normalizer.labels import read_posts
-    from normalizer.training import evaluation
     from state.decisions import decisions_of
 
     posts = read_posts(gold)

@@ -2,13 +2,14 @@
 
 import logging
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 from msgspec.structs import replace
 
-from normalizer import english, publishing
-from normalizer.labels import Post
+from normalizer import english, migration, publishing
+from normalizer.labels import Labels
 from state.drift import Epoch
 from state.errors import MissingBlob, Superseded, TmrwError
 from state.model import Model
@@ -44,7 +45,18 @@ def prepare(model: Model, from_scratch: bool, force: bool = False, **settings: o
                 part.start = manifest.present_bucket()
         manifest.expire()
 
-    return model.update(apply)
+    model.update(apply)
+    return model.consistently(lambda manifest: _migrated(model, manifest))
+
+
+def _migrated(model: Model, manifest: Manifest) -> Manifest:
+    """Store today's ranker in place of format 1's, so that no reader has to fit it again."""
+    current = manifest.current
+    if current and migration.is_format_1(Snapshot({"ranker": model.store.read(current.parts["ranker"])})):
+        with suppress(Superseded):  # Another learner has done it.
+            _republish(model, model.snapshot_of(current), current, current)
+        return model.manifest()
+    return manifest
 
 
 def _losses(manifest: Manifest, old: Settings) -> Iterator[str]:
@@ -90,13 +102,14 @@ def _create(model: Model, from_scratch: bool) -> None:
         change.create(manifest)  # If another learner was quicker, its model serves as well.
 
 
-def train(model: Model, posts: Sequence[Post]) -> int:
-    """Fit the ranker to these labels alone, and publish it. Returns the new version's number."""
+def train(model: Model, labels: Labels, is_forced: bool = False) -> int:
+    """Teach the ranker these labels, and publish it. Returns the new version's number."""
     from normalizer.training import fit
 
     if model.manifest().current is None:
         refresh_once(model, model.manifest(), Stopwatch())
-    ranker = fit.train(model.snapshot(), posts)
+    snapshot = model.snapshot()
+    ranker = fit.retrained(snapshot, publishing.ranker_of(snapshot), labels, is_forced)
     while True:
         snapshot = model.snapshot()
         publishing.add_lexicon(snapshot, ranker)
@@ -135,6 +148,7 @@ def _republish(
     model: Model, snapshot: Snapshot, like: Version, replaces: Version | None, restores: int | None = None
 ) -> int:
     snapshot.verify()
+    publishing.upgrade(snapshot)
     with model.change() as change:
         staged = change.stage_version(snapshot, like.posts, like.commits, like.settings)
         version = replace(like, published=staged.published, parts=staged.parts, is_withdrawn=False)

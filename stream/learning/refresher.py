@@ -6,7 +6,6 @@ import threading
 import time
 
 from normalizer import publishing
-from normalizer.ranker import Ranker
 from state import archive, history, refresh
 from state.arrivals import Arrivals, prior_uses
 from state.errors import MissingBlob, Superseded, TmrwError
@@ -38,14 +37,14 @@ def refresh_once(model: Model, manifest: Manifest, timed: refresh.Stopwatch) -> 
         with timed("lsa"):
             topics = refresh.topic_vectors(model, manifest, vocabulary, previous)
     with timed("lexicon"):
-        ranker = Ranker.of(previous) if previous else Ranker.label_free()
+        ranker, established = publishing.ranker_of(previous), publishing.established_words(previous)
         del previous
         snapshot = Snapshot.of(vocabulary, clusters, skipgram, svd)
         snapshot.add_phrases(vocabulary.phrases)
         arrivals.add_to(snapshot)
         if topics:
             snapshot.parts["lsa"] = archive.pack(topics.to_arrays())
-        publishing.add_lexicon(snapshot, ranker)
+        publishing.add_lexicon(snapshot, ranker, established)
     with model.change() as change:
         with timed("publish"):
             version = change.stage_version(snapshot, manifest.posts, manifest.commits, manifest.settings)

@@ -8,8 +8,8 @@ from operator import itemgetter
 import msgspec
 
 from normalizer import Normalizer, Result
+from normalizer.evaluation import normalize_tokens
 from normalizer.labels import split_posts
-from normalizer.training.evaluation import normalize_tokens
 from stream.outputs.fields import encode
 from stream.posts import Batch
 

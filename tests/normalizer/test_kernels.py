@@ -7,9 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
-from normalizer.forest import Forest
+from normalizer.context import network
+from normalizer.forest import Feature, Forest, record_of
 from normalizer.language_model import LanguageModel, near_lifts
 from normalizer.spelling import channel, forms
+from normalizer.spelling.letter_model import letter_costs, spelling_costs
+from normalizer.training.network import train_network
+from state.model import Model
+from state.text.characters import Characters
+from tests.harness import made_up_posts
 
 WORDS = st.text("abc", min_size=1, max_size=forms.MAX_LENGTH)
 
@@ -62,18 +68,51 @@ def test_the_forest_predicts_as_lightgbm_does():
     random = np.random.default_rng(0)
     rows = random.normal(size=(999, 3)).round(1).astype(np.float32)
     targets = (rows[:, 0] * rows[:, 1] + random.normal(size=999) > 0).astype(float)
-    columns, options = dict(zip("abc", rows.T, strict=True)), {"num_iterations": 20, "max_depth": 4, "num_leaves": 9}
-    forest = Forest.fit(columns, targets, np.ones(999), np.zeros(999), options, {})
-    parameters = options | {"objective": "cross_entropy", "verbosity": -1}
+    features = dict.fromkeys("abc", Feature(""))
+    records, options = rows.view(record_of(features)).ravel(), {"num_iterations": 30, "max_depth": 4, "num_leaves": 9}
+    forest = Forest.fit(records, features, targets, np.ones(999), 0.0, options | {"learning_rate": 0.25})
+    parameters = options | {"objective": "cross_entropy", "verbosity": -1, "learning_rate": 0.25, "num_threads": 1}
     oracle = lightgbm.train(parameters, lightgbm.Dataset(rows, targets, init_score=np.zeros(999)))
-    np.testing.assert_allclose(
-        Forest.from_arrays(forest.to_arrays()).log_odds(columns), oracle.predict(rows, raw_score=True), atol=1e-5
-    )
+    # A stored forest finds its features by name, wherever they now stand.
+    reordered = np.ascontiguousarray(rows[:, ::-1]).view(record_of(dict.fromkeys("cba", Feature("")))).ravel()
+    stored = Forest.from_arrays(forest.to_arrays(), reordered.dtype)
+    np.testing.assert_allclose(stored.log_odds(reordered, 0), oracle.predict(rows, raw_score=True), atol=1e-5)
+    screened = oracle.predict(rows, raw_score=True, num_iteration=16) - 5
+    expected = np.where(screened > -5, oracle.predict(rows, raw_score=True) - 5, screened)
+    np.testing.assert_allclose(stored.log_odds(reordered, -5), expected, atol=1e-5)
 
 
 def test_a_common_pair_has_its_plain_mutual_information(starter):
     snapshot = starter.snapshot
     counts, (left, right) = snapshot.counts, (snapshot.id_of(word) for word in ("thank", "you"))
     plain = np.log(counts.near[left, right] * counts.frequency.sum() / counts.frequency[left] / counts.frequency[right])
-    lifts = near_lifts(LanguageModel.of(snapshot), np.array([left, -1], np.int32), np.array([right, right], np.int32))
+    lifts = near_lifts(
+        LanguageModel.of(snapshot), np.array([left, -1], np.int32), np.array([right, right], np.int32), 2
+    )
     assert lifts.tolist() == pytest.approx([plain, 0], abs=0.01)
+
+
+def test_the_letter_model_is_a_distribution_that_prefers_what_it_saw():
+    letters = Characters.of(["thing", "think", "sing", "ring"] * 20)
+    costs = letter_costs(letters.folded, letters.offsets, np.arange(80))
+    np.testing.assert_allclose(np.exp(-costs).reshape(-1, 32).sum(axis=1), 1, atol=1e-4)
+    seen, alike, unlike = spelling_costs(costs, forms.forms_of(["thing", "rink", "gnht"], {}))
+    assert seen < alike < unlike
+
+
+@njit
+def gap_lifts(weights, around, words):
+    hidden, rows = np.empty(network.WIDTH, np.float32), np.empty(network.ACTIVE_ROWS, np.int64)
+    network.read_gap(weights, around, rows, hidden)
+    return rows, [network.gap_lift(weights, hidden, word) for word in words]
+
+
+def test_the_network_learns_what_fills_a_gap_and_its_kernel_matches_numpy(learned_once):
+    snapshot = Model(learned_once).snapshot()
+    weights = train_network(made_up_posts(30_000), snapshot.counts).weights_for(snapshot.counts.keys)
+    context, fillers = "<edge> <edge> <edge> the is so great today", "soup tomorrow they"
+    around, words = (weights.ids[[snapshot.id_of(word) for word in text.split()]] for text in (context, fillers))
+    rows, lifts = gap_lifts(weights, around, words)
+    hidden = np.maximum(weights.input_scales[rows] @ weights.inputs[rows], 0)
+    np.testing.assert_allclose(lifts, weights.outputs[words] @ hidden + weights.biases[words], atol=1e-3)
+    assert lifts[0] > 1 and max(lifts[1:]) < -2

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from normalizer import Normalizer
-from normalizer.training.evaluation import score
+from normalizer.decoder import Decoder
+from normalizer.evaluation import score
+from normalizer.never_write import built_in
 from state.model import Model
 from stream.sources.synthetic import Babbler
 from tests.harness import made_up_posts, status, tmrw
@@ -30,9 +32,12 @@ def test_new_slang_is_learned_but_names_and_spam_are_not(tmp_path, starter):
 
     learned = Normalizer.load(tmp_path / "model")
     assert starter.normalize_column(["vorple", "quenzo", "dribzy"]) == ["vorple", "quenzo", "dribzy"]
+    # Spelling explains only the last. The others rest on usage, so they wait for a person.
     assert learned.normalize_column(f"well {word} so" for word in slang) == [
-        f"well {word} so" for word in slang.values()
+        f"well {word} so" for word in ("vorple", "quenzo", "dribzy", "smoop", "music")
     ]
+    suggested = {found.variant: found.standard for found in Decoder(learned.snapshot, built_in()).suggestions()}
+    assert [suggested.get(word) for word in slang] == ["because", "people", "tomorrow", "never", None]
     assert learned.normalize("ask Zandrel or zandrel, see you snargle morning").edits == []
     assert learned.normalize("c u 2mrw").text == "see you tomorrow"
     state = status(tmp_path / "model")

@@ -34,6 +34,12 @@ from state.text.tokenizer import EDGE, PLACEHOLDERS
         ("what a wonderfyl surprose", "what a wonderful surprise"),
         ("I stayed at home all day cuz it was raining.", "I stayed at home all day because it was raining."),
         ("Thx. PLS CALL, R U OK", "Thanks. PLEASE CALL, ARE YOU OK"),
+        ("we were runnin' late 'cuz of 'em", "we were running late because of them"),
+        ("she said 'thx' and left", "she said 'thanks' and left"),
+        ("_thx_ <b>ppl</b> ~~2mrw~~", "_thanks_ <b>people</b> ~~tomorrow~~"),
+        ("𝐒𝐞𝐞 𝔂𝓸𝓾 ｓｏｏｎ 𝐩𝐩𝐥", "See you soon people"),
+        ("i think u&#39;re right", "i think you're right"),
+        ("see you on wensday at mcdonalds", "see you on Wednesday at McDonald's"),
         ("\tthx 🙏🏾\u00a0u!\r\n", "\tthanks 🙏🏾\u00a0you!\r\n"),
     ],
 )
@@ -45,6 +51,8 @@ def test_it_normalizes(starter, text, expected):
     "text",
     [
         "lol omg",
+        "my neighbour apologised to mum for the colour, bro",
+        "what the f**k is this bulls**t, won&#39;t w0rk",
         "he is known for his wit.",
         "The board met on Tuesday to find the cause of the delay.",
         "The most common cause of house fires is cooking.",
@@ -54,7 +62,6 @@ def test_it_normalizes(starter, text, expected):
         "they were late, and she never lets me drive",
         "he has a great wit",
         "see figure 2 and table 4",
-        "my bff is here",
         "ask Oluwaseun Adeyemi about Grindr and Reddit",
         "plan b is a U.S. u-turn",
         "the DA filed charges",
@@ -102,6 +109,15 @@ def test_no_spelling_of_a_slur_is_mended_into_one(starter):
     assert not set(starter.lexicon) & set(slurs)
 
 
+def test_acronyms_are_a_kind_of_their_own(starter):
+    result = starter.normalize("tbh idk what u want, lol")
+    assert result.text == "to be honest i don't know what you want, lol"
+    assert [edit.kind for edit in result.edits] == ["acronym", "acronym", "spelling"]
+    assert starter.normalize("my bff is here", kinds=["spelling"]).edits == []
+    assert starter.normalize("tbh u", kinds="acronym").text == "to be honest u"
+    assert starter.normalize("IDK, it is dull AF").text == "I don't know, it is dull as fuck"
+
+
 def test_options(starter):
     assert starter.normalize("thx u", protect=["THX"]).text == "thx you"
     assert starter.normalize("Brb u", pin={"brb": "be right back", "u": "thee"}).text == "Be right back thee"
@@ -129,7 +145,7 @@ def test_threads_agree_while_the_memory_of_unseen_words_turns_over(starter, monk
 
 
 def test_the_starter_is_small_and_holds_nothing_private(starter):
-    assert sum(path.stat().st_size for path in english.STARTER.iterdir()) <= 25_000_000
+    assert sum(path.stat().st_size for path in english.STARTER.iterdir()) <= 30_000_000
     counts = starter.snapshot.counts
     assert counts.frequency.min() >= 10 and min(counts.near.data.min(), counts.far.data.min()) >= 2
     labelled = starter.snapshot.part("ranker")["labelled.variants"].tobytes().decode().split()

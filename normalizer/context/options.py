@@ -1,0 +1,279 @@
+"""The kernel that lists a batch's options, which are spans of tokens with a form each, and fills in their features."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from normalizer.context.network import ACTIVE_ROWS, REACH, WIDTH, Weights, gap_lift, read_gap
+from normalizer.english import DICTIONARY
+from normalizer.forest import lead
+from normalizer.language_model import LanguageModel, far_lifts, near_lifts
+from normalizer.words.features import SHORTLIST_FEATURES
+from normalizer.words.shortlists import Rows
+from state.jit.kernel import kernel, step
+from state.text.tokenizer import CASE_MASK, LOWER, NUMBER, OPENS_SENTENCE, TITLE, UPPER, WORD
+
+_LOG_ODDS, _SHARE, _TIER, _SPACES = (list(SHORTLIST_FEATURES).index(n) for n in ("log_odds", "share", "tier", "spaces"))
+_HOPELESS = -4.5  # A real word's option is dropped if the network puts its log posterior below this.
+_SHOUTING = 0.4  # A post with a greater share of its words in capitals is shouted.
+_NEARBY, _TOPIC_REACH = 20, 12  # Tokens.
+_FUNCTION_WORDS, _COMMON_WORDS = 150, 10_000  # Ranks by frequency.
+FIRST, LAST, ENTRY = range(3)  # Columns of an option: its first and last token, and its row in `Rows`.
+
+
+class Passage(NamedTuple):
+    """The tokens of a batch of posts, with no markup. Those of post i are `offsets[i]:offsets[i + 1]`."""
+
+    text: np.ndarray
+    offsets: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    kinds: np.ndarray
+    cases: np.ndarray
+    ids: np.ndarray  # Of each token's shortlist, or -1.
+    pair_ids: np.ndarray  # The same, for each token together with the next.
+    foreignness: np.ndarray  # Of each post.
+
+
+class Background(NamedTuple):
+    """What a snapshot knows of how words go together."""
+
+    model: LanguageModel
+    network: Weights
+    titled: np.ndarray  # Each word's share of uses with a capital.
+    codes: np.ndarray  # Of the skip-gram vectors.
+    inverse_norms: np.ndarray
+    edge: int
+
+
+class _Summary(NamedTuple):
+    """Sums over the words of one post."""
+
+    start: int
+    end: int
+    words: int
+    unknown: int
+    titled: int
+    upper: int
+    noise: float
+
+
+@step
+def _prior(values: np.ndarray) -> float:
+    """A form's chance before the context. For a real word, the counts bound what labels may overstate."""
+    chance = 1 / (1 + np.exp(-values[_LOG_ODDS]))
+    return min(chance, values[_SHARE] + 0.005) if values[_TIER] <= DICTIONARY and values[_SHARE] >= 0 else chance
+
+
+@step
+def _shortlist(entries: Rows, word: int) -> tuple[Any, Any]:
+    first, size = (entries.spans[word, 0], entries.spans[word, 1]) if word >= 0 else (np.int32(0), np.int32(0))
+    return np.int64(first), np.int64(first + size)
+
+
+@step
+def _summarize(passage: Passage, entries: Rows, post: int, own: np.ndarray, noise: np.ndarray) -> _Summary:
+    """Also fill in `noise`, each token's chance of being a variant."""
+    start, end = passage.offsets[post], passage.offsets[post + 1]
+    words = unknown = titled = upper = 0
+    total = 0.0
+    for token in range(start, end):
+        first, last = _shortlist(entries, passage.ids[token] if passage.kinds[token] <= NUMBER else -1)
+        noise[token] = _prior(entries.values[first]) if last > first else 0
+        total += noise[token]
+        if passage.kinds[token] == WORD:
+            words += 1
+            unknown += own[token] < 0
+            titled += passage.cases[token] == TITLE
+            upper += passage.cases[token] & CASE_MASK == UPPER
+    return _Summary(start, end, words, unknown, titled, upper, total)
+
+
+@step
+def _read_as_standard(passage: Passage, entries: Rows, post: _Summary, noise: np.ndarray, read: np.ndarray) -> None:
+    """A neighbour that is probably a variant is read as its standard form. Among other variants, less will do."""
+    for token in range(post.start, post.end):
+        if noise[token] > 0.1 and noise[token] + 1.5 * (post.noise - noise[token]) / (post.words + 2) > 0.5:
+            first, last = entries.ends[entries.spans[passage.ids[token], 0]]
+            if first >= 0 and last >= 0:
+                read[0, token], read[1, token] = last, first
+
+
+@step
+def _neighbour(read: np.ndarray, at: int, post: _Summary, edge: int) -> int:
+    return read[at] if post.start <= at < post.end else edge
+
+
+@step
+def _touch(passage: Passage, token: int, other: int, post: _Summary) -> int:
+    """The character of a neighbouring token that touches this one, or 0."""
+    if not post.start <= other < post.end or passage.ends[min(token, other)] < passage.starts[max(token, other)]:
+        return 0
+    return min(128, passage.text[passage.starts[other] if other > token else passage.ends[other] - 1])
+
+
+@step
+def _is_quoted(passage: Passage, first: int, last: int, post: _Summary) -> bool:
+    """Whether an apostrophe beside the span has a mate, which makes it a quotation mark."""
+    marks = 0
+    for token in range(max(post.start, first - 3 * _NEARBY), min(post.end, last + 3 * _NEARBY)):
+        if passage.text[passage.starts[token]] == ord("'"):
+            closes = _touch(passage, token, token - 1, post) > 0
+            marks |= 2 * (token > last) if closes else 1 * (token < first)
+    return marks == 3
+
+
+@step
+def _describe_place(
+    row: Any, passage: Passage, titled: np.ndarray, first: int, last: int, post: _Summary, tokens: tuple[Any, Any]
+) -> None:
+    own, noise = tokens
+    case, others = passage.cases[first] & CASE_MASK, max(1, post.words - 1)
+    row.case, row.opens = case, passage.cases[first] >= OPENS_SENTENCE
+    row.last_case = passage.cases[last] if last > first else -1
+    row.words, row.noise = post.words, (post.noise - noise[first] + 0.2) / (post.words + 2)
+    row.unknown_share = (post.unknown - (own[first] < 0)) / (post.words + 1)
+    row.titled_share = (post.titled - (passage.cases[first] == TITLE)) / others
+    row.upper_share = (post.upper - (case == UPPER)) / others
+    row.is_marked = case != LOWER and row.upper_share <= _SHOUTING and not (case == TITLE and row.opens)
+    row.left_touch, row.right_touch = _touch(passage, first, first - 1, post), _touch(passage, last, last + 1, post)
+    is_beside_mark = row.left_touch == ord("'") or row.right_touch == ord("'")
+    row.elided = is_beside_mark and not _is_quoted(passage, first, last, post)
+    row.left_kind = passage.kinds[first - 1] if first > post.start else -1
+    row.right_kind = passage.kinds[last + 1] if last + 1 < post.end else -1
+    row.capitals_beside = row.names_beside = row.unknown_beside = row.noise_beside = 0
+    for other in (first - 1, last + 1):
+        if post.start <= other < post.end and passage.kinds[other] <= NUMBER:
+            row.capitals_beside += LOWER < passage.cases[other] < OPENS_SENTENCE
+            row.names_beside = max(row.names_beside, titled[own[other]] if own[other] >= 0 else 0)
+            row.unknown_beside += own[other] < 0
+            row.noise_beside += noise[other]
+
+
+@step
+def _count_nearby(row: Any, passage: Passage, token: int, form: int, post: _Summary) -> None:
+    row.repeats, row.form_nearby = -1, 0
+    for other in range(max(post.start, token - _NEARBY), min(post.end, token + _NEARBY)):
+        row.repeats += passage.ids[other] == passage.ids[token]
+        row.form_nearby += form >= 0 and passage.ids[other] == form
+
+
+@step
+def _describe_topic(row: Any, background: Background, own: np.ndarray, token: int, form: int, post: _Summary) -> None:
+    row.topic = row.nearest_topic = -1
+    if form < _FUNCTION_WORDS or 0 <= own[token] < _COMMON_WORDS:
+        return
+    codes, total, count = background.codes, np.float32(0), 0
+    for other in range(max(post.start, token - _TOPIC_REACH), min(post.end, token + _TOPIC_REACH)):
+        if other != token and own[other] >= _FUNCTION_WORDS:
+            product = np.int64(0)
+            for axis in range(codes.shape[1]):
+                product += np.int32(codes[form, axis]) * np.int32(codes[own[other], axis])
+            cosine = product * background.inverse_norms[form] * background.inverse_norms[own[other]]
+            total, count, row.nearest_topic = total + cosine, count + 1, max(row.nearest_topic, cosine)
+    row.topic = total / count if count else -1
+
+
+@kernel
+def count_options(passage: Passage, entries: Rows) -> int:
+    """At most."""
+    count = 0
+    for token in range(len(passage.ids)):
+        for word in (passage.ids[token] if passage.kinds[token] <= NUMBER else np.int32(-1), passage.pair_ids[token]):
+            count += entries.spans[word, 1] if word >= 0 else 0
+    return count
+
+
+@kernel
+def list_options(background: Background, passage: Passage, entries: Rows, rows: np.ndarray) -> np.ndarray:
+    """Returns the options in order of token, and fills as many of `rows`, which are of `CONTEXT_RECORD`."""
+    model, network, titled, _, _, edge = background
+    values = rows.view(np.float32).reshape(len(rows), rows.itemsize // 4)
+    options, sides = np.empty((len(rows), 3), np.int64), np.empty((len(rows), 8), np.int32)
+    own, read = np.empty(len(passage.ids), np.int32), np.empty((2, len(passage.ids)), np.int32)
+    for token in range(len(own)):
+        own[token] = read[0, token] = read[1, token] = passage.ids[token] if passage.ids[token] < len(titled) else -1
+    noise, count = np.empty(len(own), np.float32), 0
+    around, active, hidden = np.empty(2 * REACH, np.int32), np.empty(ACTIVE_ROWS, np.int64), np.zeros(WIDTH, np.float32)
+    for number in range(len(passage.offsets) - 1):
+        post = _summarize(passage, entries, number, own, noise)
+        _read_as_standard(passage, entries, post, noise, read)
+        for span in range(2 * post.start, 2 * post.end):
+            first, last = span >> 1, span + 1 >> 1
+            begin, end = _shortlist(entries, passage.pair_ids[first] if last > first else passage.ids[first])
+            if begin == end or passage.kinds[first] > NUMBER:
+                continue
+            for place in range(REACH):
+                around[place] = network.ids[_neighbour(read[0], first - REACH + place, post, edge)]
+                around[REACH + place] = network.ids[_neighbour(read[1], last + 1 + place, post, edge)]
+            as_written = network.ids[own[first]] if last == first else 0
+            if len(network.biases) > 1:  # An untrained network has one row, of zeros.
+                read_gap(network, around, active, hidden)
+            own_lift, rare_lift = gap_lift(network, hidden, as_written), gap_lift(network, hidden, 0)
+            for entry in range(begin, end):
+                head, tail = network.ids[entries.ends[entry, 0]], network.ids[entries.ends[entry, 1]]
+                form_lift = max(gap_lift(network, hidden, head), gap_lift(network, hidden, tail))
+                log_prior = np.log(_prior(entries.values[entry]))
+                is_comparable = (
+                    as_written
+                    and head
+                    and entries.values[entry, _SPACES] == 0
+                    and entries.values[entry, _TIER] <= DICTIONARY
+                )
+                if is_comparable and log_prior + form_lift - own_lift < _HOPELESS:
+                    continue
+                for column in range(entries.values.shape[1]):
+                    values[count, column] = entries.values[entry, column]
+                row = rows[count]
+                _describe_place(row, passage, titled, first, last, post, (own, noise))
+                _count_nearby(row, passage, first, entries.ends[entry, 0] if head == tail else -1, post)
+                _describe_topic(row, background, own, first, entries.ends[entry, 1], post)
+                row.foreignness, row.posterior = passage.foreignness[number], log_prior
+                row.network_lift, row.network_gain, row.rare_lift = form_lift, form_lift - own_lift, rare_lift
+                row.network_knows = (head > 0 and tail > 0) + 2 * (as_written > 0)
+                options[count, FIRST], options[count, LAST], options[count, ENTRY] = first, last, entry
+                for side in range(2):
+                    near = last + 1 if side else first - 1
+                    is_inside = post.start <= near < post.end
+                    sides[count, side] = _neighbour(read[side], near, post, edge)
+                    sides[count, 2 + side] = (
+                        _neighbour(read[side], near + 2 * side - 1, post, edge) if is_inside else -1
+                    )
+                    sides[count, 4 + side], sides[count, 6 + side] = (
+                        entries.ends[entry, side],
+                        own[last if side else first],
+                    )
+                count += 1
+    _describe_fit(model, options[:count], sides[:count], rows[:count])
+    return options[:count]
+
+
+@kernel
+def _describe_fit(model: LanguageModel, options: np.ndarray, sides: np.ndarray, rows: np.ndarray) -> None:
+    """`sides` has left and right ids of: the near neighbours, the far ones, the form's ends and the span's own."""
+    size = len(rows)
+    # There are four blocks of pairs: the form to the left and to the right, and then the span as it stands.
+    lefts, rights = np.empty((2, 4 * size), np.int32), np.empty((2, 4 * size), np.int32)
+    for i in range(size):
+        for reach in range(2):
+            for block in range(2):
+                at, ends = 2 * block * size + i, 4 + 2 * block
+                lefts[reach, at], rights[reach, at] = sides[i, 2 * reach], sides[i, ends]
+                lefts[reach, at + size], rights[reach, at + size] = sides[i, ends + 1], sides[i, 2 * reach + 1]
+    near, far = near_lifts(model, lefts[0], rights[0], 2 * size), far_lifts(model, lefts[1], rights[1], 2 * size)
+    scores, start = np.empty((2, size), np.float32), 0
+    for i in range(size):
+        row = rows[i]
+        row.left_lift, row.right_lift, row.lift = near[i], near[size + i], near[i] + near[size + i]
+        row.left_gain, row.right_gain = near[i] - near[2 * size + i], near[size + i] - near[3 * size + i]
+        row.collocation = max(near[2 * size + i], near[3 * size + i])
+        row.worse_gain = min(row.left_gain, row.right_gain)
+        row.far_gain = far[i] + far[size + i] - far[2 * size + i] - far[3 * size + i]
+        row.gain = row.left_gain + row.right_gain + 0.5 * row.far_gain
+        scores[0, i], scores[1, i] = row.posterior + 0.5 * (row.lift + row.network_lift), row.topic
+        row.posterior += 0.5 * (row.gain + row.network_gain)
+        if i + 1 == size or options[i + 1, FIRST] + options[i + 1, LAST] != options[i, FIRST] + options[i, LAST]:
+            for rival in range(start, i + 1):
+                rows[rival].lead = lead(scores[0], start, i + 1, rival)
+                rows[rival].topic_lead = lead(scores[1], start, i + 1, rival)
+            start = i + 1
