@@ -65,9 +65,10 @@ def discoveries(
     rows = index.find(keys_of([variant.variant for variant in mappings]))
     targets = index.find(keys_of([variant.standard for variant in mappings]))
     found = [
-        discovery(variant.variant, row, "spelling", True, variant)
+        discovery(variant.variant, row, _kind_of(variant), variant.served, variant)
         for variant, row, target in zip(mappings, rows.tolist(), targets.tolist(), strict=True)
-        if row >= 0 and (is_new[row] or is_new[target])
+        # The starter has no phrases, so an acronym that no label gives is the stream's work even if the word is old.
+        if row >= 0 and (is_new[row] or is_new[target] or variant.kind == "acronym")
     ]
 
     protected = {canonical(decision.word) for decision in decisions if decision.action in ("protect", "watch")}
@@ -75,6 +76,10 @@ def discoveries(
     words = _new_words(snapshot, arrivals, left_alone)
     found += [discovery(word, row, "word", word in left_alone) for word, row in words if word not in mapped]
     return sorted(found, key=lambda one: (-one.first_seen, -one.count, one.word))
+
+
+def _kind_of(variant: Variant) -> Kind:
+    return "acronym" if variant.kind == "acronym" else "spelling"
 
 
 def _new_words(snapshot: Snapshot, arrivals: Arrivals, left_alone: Set[str]) -> list[tuple[str, int]]:

@@ -80,4 +80,7 @@ class Engine:
     @cached_property
     def discoveries(self) -> list[Discovery]:
         learned, allowed = (list(chain.from_iterable(part.values())) for part in (self.learned.lexicon, self.lexicon))
-        return discoveries(self.snapshot, learned, allowed, set(), self.decisions)
+        decoder = self.learned.decoder
+        suggested = decoder.suggestions()
+        allowed += self.layer.open_questions(suggested)
+        return discoveries(self.snapshot, learned + suggested, allowed, set(decoder.established()), self.decisions)

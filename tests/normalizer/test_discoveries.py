@@ -12,6 +12,7 @@ from state.counting.counts import Tally
 from state.model import Model
 from state.text.keys import keys_of
 from state.text.tokenizer import tokenize
+from stream.sources.synthetic import Babbler
 from tests.harness import EXACT, made_up_posts, tmrw
 
 WEEK = 7 * 86400
@@ -59,6 +60,19 @@ def test_decisions_are_obeyed(small_model):
     assert "tomorow" not in found and (found["2mrw"].standard, found["2mrw"].served) == ("the next day", True)
     review.protect("2mrw")
     assert (listed(small_model)["2mrw"].kind, listed(small_model)["2mrw"].served) == ("word", True)
+
+
+def test_a_suggestion_is_listed_as_such_until_it_is_accepted_or_rejected(tmp_path):
+    babbler = Babbler(np.random.default_rng(0))
+    posts = babbler.posts(5000) + babbler.around("because", "vorple", 150) + babbler.around("john", "Zandrel", 150)
+    tmrw("learn", "-", "--model", tmp_path, "--format", "text", stdin="\n".join(posts))
+    found = listed(tmp_path)
+    assert (found["vorple"].standard, found["vorple"].served) == ("because", False)
+    assert (found["zandrel"].kind, found["zandrel"].served) == ("word", True)
+    Review(tmp_path).pin("vorple", "because")
+    assert listed(tmp_path)["vorple"].served
+    Review(tmp_path).reject("vorple")
+    assert "vorple" not in listed(tmp_path)
 
 
 def test_a_word_of_the_starter_is_new_only_from_when_it_rises():

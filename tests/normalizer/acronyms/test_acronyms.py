@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 
+from normalizer import Normalizer
 from normalizer.acronyms import features, initials
 from normalizer.acronyms.expansions import LIKELY, SURE, expansions
 from normalizer.acronyms.scorer import Scorer
@@ -45,6 +46,11 @@ def test_one_pass_over_a_file_finds_an_acronym_and_takes_no_name_or_word_of_its_
     best = found["iaf"][0]
     assert best.phrase == "in all fairness" and best.confidence >= SURE and best.overlap > 0.9
     assert best.uses + best.phrase_uses in range(380, 401)
+
+
+def test_a_found_acronym_is_listed_as_new(snapshot):
+    [found] = [one for one in Normalizer(snapshot).new() if one.word == "iaf"]
+    assert (found.kind, found.standard, found.served) == ("acronym", "in all fairness", True)
 
 
 def test_rival_phrases_follow_the_best_and_are_unlikely(snapshot):
