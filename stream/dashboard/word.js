@@ -49,9 +49,12 @@ export function showWord(address) {
   isArriving &&= address.branch !== undefined;
 }
 
-function summary({ word, count, cluster, reading, variant_of, spellings }) {
+function summary({ word, count, cluster, reading, variant_of, suggested, spellings }) {
   const parts = word.split(/\s+/).filter(Boolean);
   const facts = variant_of.map((v) => html("span", {}, "means ", wordLink(v.standard), ` (${percent(v.confidence)})`));
+  for (const v of suggested) {
+    facts.push(html("span", {}, "may mean ", wordLink(v.standard), ` (${percent(v.confidence)}), which waits for `, html("a", { href: "#review" }, "review")));
+  }
   const isChanged = reading.toLowerCase() !== byId("word-title").textContent.toLowerCase();
   if (isChanged && !variant_of.some((v) => v.standard === reading.toLowerCase())) facts.push(html("span", {}, "read as ", wordLink(reading)));
   if (cluster) facts.unshift(counted(count, "use"), `cluster ${cluster}`);

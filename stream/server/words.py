@@ -55,6 +55,7 @@ class Entry(Struct):
     measures: Annotated[list[str], Meta(description="Those by which it has neighbours.")]
     reading: Annotated[str, Meta(description="What it is normalized to when it stands alone.")]
     variant_of: list[Variant]
+    suggested: Annotated[list[Variant], Meta(description="Meanings that wait for a person to accept them.")]
     spellings: Annotated[list[Variant], Meta(description="Its own variants, then the others of what it stands for.")]
     model_version: int
 
@@ -101,13 +102,17 @@ class Words:
         word_id = snapshot.find(word)
         measures = [by for by in SIMILARITIES if by != "lsa" or by in snapshot.parts]
         others = [variant for meaning in meanings for variant in normalizer.variants(meaning.standard)]
+        folded = canonical(word)
         return Entry(
-            word=canonical(word),
+            word=folded,
             count=None if word_id is None else int(snapshot.counts.frequency[word_id]),
             cluster=None if word_id is None else snapshot.path(word_id),
             measures=[] if word_id is None else measures,
             reading=normalizer.normalize(word).text,
             variant_of=meanings,
+            suggested=[
+                one.evidence for one in normalizer.new() if one.word == folded and one.evidence and not one.served
+            ],
             spellings=[*normalizer.variants(word), *(other for other in others if other not in meanings)],
             model_version=normalizer.version,
         )

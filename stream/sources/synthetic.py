@@ -5,6 +5,7 @@ The learner is told nothing about the inventions. It has to find them from how t
 
 import logging
 import time
+from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,14 +18,22 @@ from stream.sources.base import WAIT, OneWay, Positions, Source
 
 log = logging.getLogger(__name__)
 
-INVENTIONS = (
-    *(("blorf", "because"), ("zibbo", "tomorrow"), ("peepz0rs", "people"), ("snerk", "really")),
+# Only its use shows what a coinage means, so the model suggests it and waits for a person to accept it.
+COINAGES = (
+    *(("blorf", "because"), ("zibbo", "tomorrow"), ("quaffo", "people"), ("snerk", "really")),
     *(("wumbo", "weekend"), ("florp", "think"), ("grobble", "friends"), ("yaznik", "never")),
     *(("kribble", "money"), ("thwomp", "before"), ("glimmo", "happy"), ("nurble", "music")),
 )
+# A respelling's letters explain it too, so the model serves it unasked.
+RESPELLINGS = (
+    *(("birfdai", "birthday"), ("sumfing", "something"), ("thinq", "think"), ("bekoz", "because")),
+    *(("evrythng", "everything"), ("wkkend", "weekend"), ("peeple", "people"), ("lurrve", "love")),
+    *(("2nyte", "tonight"), ("bewtiful", "beautiful"), ("togevver", "together"), ("probberly", "probably")),
+)
+_ROUNDS = tuple(zip(COINAGES, RESPELLINGS, strict=True))
 _SECONDS_EACH = 25
 _POSTS_PER_SECOND = 400
-_USES_PER_SECOND = 4  # Of each of the two latest inventions.
+_USES_PER_SECOND = 4  # Of each invention of the two latest rounds.
 _MAX_SIDE = 9  # Words on each side of a post's seed.
 _SPELLED = dict(
     zip(PLACEHOLDERS, ("@someone", "https://example.com", "someone@example.com", "123456", "...", ""), strict=True)
@@ -88,11 +97,12 @@ class SyntheticSource(Source):
     def read(self) -> Batch | None:
         self._ticks += 1
         time.sleep(max(0.0, self._started + self._ticks * WAIT - time.monotonic()))
-        if self._invented <= min(self._ticks * WAIT // _SECONDS_EACH, len(INVENTIONS) - 1):
-            log.info('synthetic stream: people begin to write "%s" for "%s"', *INVENTIONS[self._invented])
+        if self._invented <= min(self._ticks * WAIT // _SECONDS_EACH, len(_ROUNDS) - 1):
+            for invention in _ROUNDS[self._invented]:
+                log.info('synthetic stream: people begin to write "%s" for "%s"', *invention)
             self._invented += 1
         batch = Batch(self._babbler.posts(int(_POSTS_PER_SECOND * WAIT)))
-        for slang, standard in INVENTIONS[: self._invented][-2:]:
+        for slang, standard in chain.from_iterable(_ROUNDS[: self._invented][-2:]):
             batch.records += self._babbler.around(standard, slang, int(_USES_PER_SECOND * WAIT))
         for origin, text in enumerate(batch.records):
             batch.add(origin, text)

@@ -6,7 +6,7 @@ import signal
 from playwright.sync_api import expect
 
 from state.model import Model
-from stream.sources.synthetic import INVENTIONS
+from stream.sources.synthetic import COINAGES, RESPELLINGS
 from stream.status import status_of
 from tests.harness import BRISK, EXACT, eventually, made_up_posts, tmrw
 
@@ -67,15 +67,25 @@ def test_a_page_left_open_follows_a_learner_on_kafka_and_redis(page, topic, redi
 
 
 def test_the_demo_learns_slang_before_your_eyes_and_says_when_it_is_gone(page, processes):
-    demo, (slang, standard) = processes.start("demo", "--port", 0, "--token", "hunter2"), INVENTIONS[0]
+    demo, (slang, standard) = processes.start("demo", "--port", 0, "--token", "hunter2"), COINAGES[0]
     page.goto(processes.address(demo))
     page.get_by_label("Token").fill("hunter2")
     page.get_by_role("button", name="Sign in").click()
     expect(page.get_by_text("Synthetic stream")).to_be_visible()
     page.get_by_label("A post to normalize").fill(f"well {slang} then")
+    for (written, meant), status in ((RESPELLINGS[0], "served"), (COINAGES[0], "suggested")):
+        expect(page.locator("#slang tr", has_text=written)).to_contain_text(
+            re.compile(f"{meant} .* {status}"), timeout=200_000
+        )
     expect(page.locator("#normalized")).to_have_text(f"well {slang} then")
-    expect(page.locator("#normalized")).to_have_text(f"well {standard} then", timeout=150_000)
-    expect(page.locator("#slang tr", has_text=slang)).to_contain_text(standard)
+    page.get_by_role("link", name=slang).click()
+    expect(page.locator("#word-summary")).to_contain_text(f"may mean {standard}")
+    page.get_by_role("link", name="review", exact=True).click()
+    page.get_by_label("Only suggestions").check()
+    expect(page.locator("#queue")).not_to_contain_text("served")
+    page.locator("#queue tr", has_text=slang).get_by_role("button", name="Accept").click()
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator("#normalized")).to_have_text(f"well {standard} then")
     expect(page.locator("#charts .value").first).to_have_text(re.compile("[1-9]"))
     demo.terminate()
     assert demo.wait(20) == 0

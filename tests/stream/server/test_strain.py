@@ -136,10 +136,11 @@ def test_unfinished_uploads_and_unread_answers_hold_bounded_memory(client, monke
 
 def test_no_request_keeps_an_old_version_alive(client, follower):
     with ExitStack() as stack:
+        client.post("/v1/decisions", json={"action": "watch", "word": "Ozempic"})
         gc.collect()
         gc.disable()
         stack.callback(gc.enable)
-        old = [weakref.ref(follower.normalizer)]
+        old = [weakref.ref(follower.normalizer), weakref.ref(follower.normalizer.snapshot)]
         for word in ("tomorrow", "qzxqzx"):
             for path in (
                 "new",
