@@ -69,7 +69,7 @@ def test_a_page_left_open_follows_a_learner_on_kafka_and_redis(page, topic, redi
 def test_the_demo_learns_slang_before_your_eyes_and_says_when_it_is_gone(page, processes):
     demo, (slang, standard) = processes.start("demo", "--port", 0, "--token", "hunter2"), COINAGES[0]
     page.goto(processes.address(demo))
-    page.get_by_label("Token").fill("hunter2")
+    page.get_by_label("Token", exact=True).fill("hunter2")
     page.get_by_role("button", name="Sign in").click()
     expect(page.get_by_text("Synthetic stream")).to_be_visible()
     page.get_by_label("A post to normalize").fill(f"well {slang} then")

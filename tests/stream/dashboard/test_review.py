@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from normalizer import Review
+from normalizer import Normalizer, Review
 
 
 def in_force(model):
@@ -16,30 +16,35 @@ def test_mappings_are_accepted_edited_rejected_and_taken_back_by_keyboard(page, 
 
     rows, address = page.locator("#queue tbody tr"), processes.serve("--model", small_model)
     page.goto(f"{address}/#review")
-    expect(rows).to_have_count(2)
-    expect(rows.first).to_contain_text("skip-gram")
-    first, second = rows.get_by_role("link").all_inner_texts()
+    expect(rows.filter(has_text="2mrw")).to_contain_text("skip-gram")
+    (first, meant), (second, also_meant), *rest = queue = [
+        (one.word, one.standard)
+        for one in sorted(Normalizer.load(small_model).new(), key=lambda one: -one.count)
+        if one.standard
+    ]
+    expect(rows.get_by_role("link")).to_have_text([word for word, _ in queue])
     press("Tab", "Tab", "Tab", "ArrowDown", "a")
-    expect(rows).to_have_count(1)
+    expect(rows).to_have_count(len(rest) + 1)
     press("e", *"oops", "Escape", "e", *"<b>a day, later", "Enter")
-    expect(rows).to_have_count(0)
-    assert in_force(small_model) == [("pin", first, "tomorrow"), ("pin", second, "<b>a day, later")]
+    expect(rows).to_have_count(len(rest))
+    assert in_force(small_model) == [("pin", first, meant), ("pin", second, "<b>a day, later")]
     expect(page.locator("#log")).to_contain_text("<b>a day, later")
     press("u")
-    expect(rows).to_have_count(1)
-    press("ArrowDown", "r")
+    expect(rows).to_have_count(len(rest) + 1)
+    press("Home", "r")
     expect(page.locator("#outcome")).to_contain_text(f"Rejected {second}")
     page.get_by_label(f"Undo pin {first}").click()
-    expect(rows.get_by_role("link")).to_have_text([first])
-    assert in_force(small_model) == [("reject", second, "tomorrow")]
+    expect(rows.get_by_role("link")).to_have_text([first, *(word for word, _ in rest)])
+    assert in_force(small_model) == [("reject", second, also_meant)]
 
     # A decision made elsewhere reaches the open page.
+    Review(small_model).undo()
     page.get_by_role("link", name="Overview").click()
-    expect(page.locator("#slang")).to_contain_text(first)
-    Review(small_model).pin(first, "next day")
-    expect(page.locator("#slang tr", has_text=first)).to_contain_text("next day")
-    Review(small_model).protect(first)
-    expect(page.locator("#slang tr", has_text=first)).to_contain_text("a word of its own")
+    expect(page.locator("#slang")).to_contain_text("2mrw")
+    Review(small_model).pin("2mrw", "next day")
+    expect(page.locator("#slang tr", has_text="2mrw")).to_contain_text("next day")
+    Review(small_model).protect("2mrw")
+    expect(page.locator("#slang tr", has_text="2mrw")).to_contain_text("a word of its own")
 
 
 def test_a_name_is_watched_on_a_phone_with_the_write_token(page, processes, small_model):

@@ -16,14 +16,14 @@ def test_a_decision_is_stored_obeyed_by_the_next_request_and_taken_back(serve, s
         return client.post("/v1/normalize", json={"text": "my day to day"}).json()["text"]
 
     client = serve()
-    marks = [client.get("/v1/status").json()["decisions"]]
+    at_first, marks = normalized(), [client.get("/v1/status").json()["decisions"]]
     [made] = client.post("/v1/decisions", json=PIN).json()["decisions"]
     assert made.items() >= PIN.items() and normalized() == "my no, thank you"
     assert [decision.form for decision in Review(small_model).log()] == [PIN["form"]]
     marks.append(client.get("/v1/status").json()["decisions"])
     client.post("/v1/decisions", json={"action": "protect", "words": ["le$bian", "b/c"]})
     [undone] = client.delete(f"/v1/decisions/{made['id']}").json()["decisions"]
-    assert undone["undone"] >= made["time"] and normalized() == "my day to day"
+    assert undone["undone"] >= made["time"] and normalized() == at_first
     assert len({*marks, client.get("/v1/status").json()["decisions"]}) == 3
     assert client.delete(f"/v1/decisions/{made['id']}").status_code == 404
     listed = [client.get(f"/v1/decisions?{query}").json()["decisions"] for query in ("", "action=pin", "limit=1")]

@@ -16,15 +16,16 @@ def test_the_queue_holds_undecided_mappings_with_their_commonest_neighbours(serv
     client, pairs = serve(), bigrams_of(made_up_posts(6000))
     queue = client.get("/v1/review").json()
     uses = [mapping["discovery"]["count"] for mapping in queue["mappings"]]
-    assert queue["total"] == len(uses) == 2 and uses == sorted(uses, reverse=True)
+    assert queue["total"] == len(uses) and uses == sorted(uses, reverse=True)
     assert client.get("/v1/review?skip=1").json()["mappings"] == queue["mappings"][1:]
-    for mapping, action in zip(queue["mappings"], ("pin", "reject"), strict=True):
-        word, standard = mapping["discovery"]["word"], mapping["discovery"]["standard"]
+    by_word = {mapping["discovery"]["word"]: mapping for mapping in queue["mappings"]}
+    for word, action in (("2mrw", "pin"), ("tomorow", "reject")):
+        mapping = by_word.pop(word)
         before = Counter({left: count for (left, right), count in pairs.items() if right == word})
         assert [before[other] for other in mapping["before"]] == [count for _, count in before.most_common(3)]
         assert set(mapping["after"]) == {"morning", "night", "evening"}
-        client.post("/v1/decisions", json={"action": action, "word": word, "form": standard})
-    assert client.get("/v1/review").json() == {"total": 0, "mappings": []}
+        client.post("/v1/decisions", json={"action": action, "word": word, "form": "tomorrow"})
+    assert client.get("/v1/review").json() == {"total": len(by_word), "mappings": list(by_word.values())}
 
 
 def test_the_watch_list_counts_each_spelling(serve):

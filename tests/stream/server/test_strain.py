@@ -73,10 +73,10 @@ def test_no_slow_step_holds_a_lock_that_a_short_request_needs(client, monkeypatc
 
     monkeypatch.setattr(name, held)
     with ThreadPoolExecutor(1) as pool:
-        long = pool.submit(client.post, "/v1/normalize", json={"text": "vqzx " * 20_000, "protect": ["soup"]})
+        long = pool.submit(client.post, "/v1/normalize", json={"text": "vqzx " * 20_000, "pin": {"soup": "broth"}})
         assert at_work.wait(60)
         try:
-            short = client.post("/v1/normalize", json={"text": "qzxv ozempik", "protect": ["rice"]}, timeout=30)
+            short = client.post("/v1/normalize", json={"text": "qzxv ozempik", "pin": {"rice": "corn"}}, timeout=30)
         finally:
             may_finish.set()
         assert short.json()["text"] == "qzxv Ozempic" and long.result().status_code == 200
