@@ -43,7 +43,8 @@ def by_standard(variants: Iterable[Variant], never_write: NeverWrite) -> dict[st
 def _is_served(shortlists: Lexicon) -> np.ndarray:
     rows = shortlists.rows
     is_sure = probability(rows["log_odds"]) >= np.where(is_attested(rows), _LABELLED_SERVED, SERVED)
-    return is_sure & ((rows["share"] < 0) | (rows["share"] >= 0.1) | (rows["tier"] > DICTIONARY))
+    is_usual = (rows["share"] < 0) | (rows["share"] >= 0.1) | (rows["labelled_share"] >= 0.9)
+    return is_sure & (is_usual | (rows["tier"] > DICTIONARY))
 
 
 def _described(lexicon: Lexicon, counts: Counts, labels: LabelCounts, is_served: bool) -> list[Variant]:
