@@ -1,16 +1,16 @@
 """Completes a snapshot with a ranker and its lexicon, and publishes it."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 
 import msgspec
 
 from normalizer import migration, never_write
-from normalizer.decisions.layer import DecisionLayer
+from normalizer.decisions.layer import DecisionLayer, Spellings
 from normalizer.ranker import Ranker
 from normalizer.words import variants
 from normalizer.words.mining import Mined
 from state import archive
-from state.decisions import Log
+from state.decisions import Decision, Log
 from state.model import Change
 from state.snapshot import Snapshot
 from state.storage.manifest import Manifest
@@ -54,11 +54,18 @@ def stage_variants(change: Change, snapshot: Snapshot) -> None:
 
     def entries(manifest: Manifest) -> Iterator[tuple[str, bytes]]:
         upgrade(snapshot)
-        served = variants.served(
-            Mined.from_arrays(snapshot.part("lexicon")), snapshot.counts, Ranker.of(snapshot).labels
-        )
-        learned = variants.by_standard(served, never_write.built_in())
-        layer = DecisionLayer(snapshot, Log.read(change.model, manifest).in_force())
-        yield from ((word, msgspec.json.encode(spellings)) for word, spellings in layer.lexicon(learned).items())
+        served = _served(snapshot, Log.read(change.model, manifest).in_force())
+        yield from ((word, msgspec.json.encode(spellings)) for word, spellings in served.items())
 
     change.stage_decided_words(lambda manifest: {"variants": entries(manifest)})
+
+
+def standard_forms(snapshot: Snapshot, decisions: Sequence[Decision]) -> dict[str, str]:
+    """The served mappings that need no context, by variant."""
+    served = _served(snapshot, decisions).values()
+    return {one.variant: one.standard for spellings in served for one in spellings if not one.needs_context}
+
+
+def _served(snapshot: Snapshot, decisions: Sequence[Decision]) -> Spellings:
+    served = variants.served(Mined.from_arrays(snapshot.part("lexicon")), snapshot.counts, Ranker.of(snapshot).labels)
+    return DecisionLayer(snapshot, decisions).lexicon(variants.by_standard(served, never_write.built_in()))

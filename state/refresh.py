@@ -135,8 +135,8 @@ def analyse(
     return clusters, Vectors.of(decomposition.vectors)
 
 
-def topic_vectors(model: Model, manifest: Manifest, vocabulary: Counts, previous: Snapshot | None) -> Vectors:
-    """LSA of the latest posts. Their bags are joined into one, without those that have expired."""
+def latest_posts(model: Model, manifest: Manifest) -> Bags:
+    """Their stored bags are joined into one, without those that have expired."""
     bags = Bags.joined([Bags.from_arrays(model.read(blob)) for blob in manifest.bags], manifest.horizon())
     with model.change() as change:
         blob = change.stage("bags", bags.to_arrays())
@@ -146,6 +146,10 @@ def topic_vectors(model: Model, manifest: Manifest, vocabulary: Counts, previous
                 latest.bags = [blob, *latest.bags[len(manifest.bags) :]]
 
         change.apply(join)
+    return bags
+
+
+def lsa_vectors(bags: Bags, vocabulary: Counts, previous: Snapshot | None) -> Vectors:
     return Vectors.of(bags.vectors(vocabulary, _earlier_vectors(previous, "lsa", vocabulary)))
 
 

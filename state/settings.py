@@ -51,7 +51,8 @@ class Settings(Struct):
         "negative-sampling"
     )
     weighting: Weighting = Weighting()
-    lsa: Annotated[bool, Setting("Keep the words of the latest posts, for --by lsa.", flag="--lsa/--no-lsa")] = False
+    lsa: Annotated[bool, Setting("Keep the latest posts' words, for LSA and topics.", flag="--lsa/--no-lsa")] = False
+    lda_topics: Annotated[int, Setting("How many topics to find, with --lsa.", 2, 250)] = 50
 
     @property
     def max_words(self) -> int:

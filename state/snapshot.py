@@ -16,13 +16,14 @@ from state.counting.counts import Counts
 from state.counting.phrases import Phrases
 from state.errors import CorruptData, TmrwError
 from state.settings import Weighting
+from state.spaces.topics import Cells, TopicList, Topics, Trend
 from state.spaces.vectors import Vectors
 from state.storage.manifest import Version
 from state.text.keys import keys_of
 
 Result = TypeVar("Result")
 
-DENSE = ("skipgram", "svd", "lsa")
+DENSE = ("skipgram", "svd", "lsa", "lda")
 SIMILARITIES = (*DENSE, "ppmi", "brown")
 MIN_COUNT = 5
 MAX_VOCABULARY = 200_000
@@ -94,6 +95,24 @@ class Snapshot:
         return Vectors.from_arrays(self.part("lsa"))
 
     @cached_property
+    def topic_model(self) -> Topics:
+        if "lda" not in self.parts:
+            raise TmrwError("this model has no topics: learn posts with --lsa, which keeps the words that they need")
+        return Topics(Cells(**self.part("lda")), Trend.from_arrays(self.part("trend")))
+
+    def add_topics(self, topics: Topics) -> None:
+        self.parts["lda"] = archive.pack(topics.cells.to_arrays())
+        self.parts["trend"] = archive.pack(topics.trend.to_arrays())
+
+    def topics(self, words: int = 10) -> TopicList:
+        """The LDA topics, largest first, each with this many of its likeliest words."""
+        return self.topic_model.listed(self.counts, words)
+
+    @cached_property
+    def lda(self) -> Vectors:
+        return self.topic_model.vectors(self.counts)
+
+    @cached_property
     def ppmi(self) -> csr_array:
         return ppmi.ppmi(self.counts, self.version.settings.weighting if self.version else Weighting())
 
@@ -126,6 +145,9 @@ class Snapshot:
     def similar(self, word: str, by: str = "skipgram", limit: int = 10) -> list[tuple[str, float]]:
         """The nearest words with their cosines. By Brown, a score is the share of the path that is in common."""
         word_id = self.id_of(word)
+        if by == "lda":  # A variant would only repeat its standard word, and a stop word is in no topic.
+            left_out = [word_id, *self.topic_model.variants(self.counts).tolist()]
+            return [found for found in self._best(self.lda.cosines(word_id), left_out, limit) if found[1] > 0]
         return self._best(self.similarities(word_id, by), [word_id], limit)
 
     def similarity(self, a: str, b: str, by: str = "skipgram") -> float:

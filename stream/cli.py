@@ -11,7 +11,7 @@ import click
 
 from state.errors import TmrwError
 from state.urls import without_secrets
-from stream.commands import learn, manage, new, normalize, options, query, research, review, serve
+from stream.commands import learn, manage, new, normalize, options, query, research, review, serve, topics
 
 _COMMANDS = (
     *(serve.demo, learn.learn, normalize.normalize, serve.serve, learn.produce, normalize.train, normalize.evaluate),
@@ -21,6 +21,7 @@ _COMMANDS = (
         research.analogy,
         research.contexts,
         research.drift,
+        topics.topics,
         research.plot,
         research.score,
         research.features,

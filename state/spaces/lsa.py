@@ -39,6 +39,11 @@ class Bags:
         is_kept[:-MAX_POSTS] = False
         return cls(keys[np.repeat(is_kept, lengths)], lengths[is_kept], starts[is_kept])
 
+    @property
+    def posts(self) -> np.ndarray:
+        """The post that each key belongs to."""
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
     def to_arrays(self) -> Arrays:
         index = KeyIndex()
         ids = index.add(self.keys)
@@ -50,7 +55,7 @@ class Bags:
 
     def matrix(self, vocabulary: Counts) -> csr_array:
         """Words by posts: tf-idf, with each post scaled to unit length."""
-        words, posts = vocabulary.index.find(self.keys), np.repeat(np.arange(len(self.lengths)), self.lengths)
+        words, posts = vocabulary.index.find(self.keys), self.posts
         cells = (words[words >= 0], posts[words >= 0])
         table = csr_array(
             (np.ones(len(cells[0]), np.float32), cells), shape=(len(vocabulary.keys), max(1, len(self.lengths)))

@@ -114,7 +114,7 @@ partitions = option(
 limit = option("--limit", "-n", type=click.IntRange(1), default=10, help="How many to list.")
 by = option(
     "--by",
-    type=click.Choice(["skipgram", "svd", "ppmi", "brown", "lsa"], case_sensitive=False),
+    type=click.Choice(["skipgram", "svd", "ppmi", "brown", "lsa", "lda"], case_sensitive=False),
     default="skipgram",
     help="The measure of likeness.",
 )

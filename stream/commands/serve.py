@@ -15,6 +15,7 @@ from typing import Any
 import click
 
 from state.errors import TmrwError
+from state.settings import Changes
 from stream.commands import options
 from stream.commands.learn import run_learner
 from stream.commands.running import normalizer_builder, open_model, stop_on_signal
@@ -91,6 +92,8 @@ def demo(
     brisk: dict[str, Any] = {"commit_every": 1.0, "refresh_every": 3.0, "threads": 1}
     left_out = {name for name in brisk if context.get_parameter_source(name) == click.core.ParameterSource.DEFAULT}
     learning = replace(learning, **{name: brisk[name] for name in left_out})
+    if not (location and open_model(location).exists()):  # A model that exists keeps its own settings.
+        learning = replace(learning, settings=Changes({"lsa": True} | learning.settings))
     _serve(location, sources or [SYNTHETIC], listening, normalizing, learning, reading)
 
 

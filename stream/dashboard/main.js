@@ -9,6 +9,7 @@ import { answers, noteReading } from "./question.js";
 import { redraw } from "./redraw.js";
 import { showReview } from "./review.js";
 import { showSlang } from "./slang.js";
+import { showTopics } from "./topics.js";
 import { showTyped } from "./try-it.js";
 import { enterWord, showWord } from "./word.js";
 
@@ -22,6 +23,7 @@ const PAGES = {
     show() {
       showTyped();
       showSlang(live?.model?.learners > 0);
+      showTopics();
     },
   },
   review: { show: showReview, enter: () => byId("review-title").focus() },

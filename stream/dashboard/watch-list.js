@@ -2,8 +2,9 @@
 
 import { reviewAddress } from "./address.js";
 import { withQuery } from "./api.js";
+import { bars, start } from "./bars.js";
 import { decide } from "./deciding.js";
-import { byId, cell, exact, html, moment, note, numberCell, onSubmit, pager, quiet, show, svg, table } from "./page.js";
+import { byId, cell, exact, html, note, numberCell, onSubmit, pager, quiet, show, table } from "./page.js";
 import { Question } from "./question.js";
 
 const PAGE_NAMES = 10;
@@ -24,7 +25,6 @@ export function showWatchList({ name = "", skip_names }) {
   });
 }
 
-const start = ({ unit, starts }, bucket) => (unit === "seconds" ? moment(starts[bucket]) : `post ${exact(starts[bucket] + 1)}`);
 const caption = (timeline) => (timeline.starts.length
   ? `Each bar is a tenth of the window, from ${start(timeline, 0)} on. Each row has its own scale.` : "The window holds no posts yet.");
 
@@ -35,16 +35,6 @@ function watchedName({ name, count, counts, spellings }, ids, timeline) {
   return html("div", { class: "branch", "data-key": name },
     html("h3", {}, name, html("button", { "data-undo": ids.join(" "), "aria-label": `Stop watching ${name}` }, "Stop watching")),
     html("div", { class: "scrolls" }, table(["Spelling", "Uses", "Over time"], [row([name, quiet(" (right)")], count, counts), ...rows])));
-}
-
-function bars(counts, timeline) {
-  const most = Math.max(1, ...counts);
-  const marks = counts.map((count, bucket) => {
-    const height = Math.max(1, (20 * count) / most);
-    return svg("rect", { x: 9 * bucket, y: 20 - height, width: 7, height, class: count ? "" : "empty" },
-      svg("title", {}, `${exact(count)} from ${start(timeline, bucket)}`));
-  });
-  return svg("svg", { class: "bars", width: 99, height: 20, role: "img", "aria-label": counts.join(", ") }, ...marks);
 }
 
 onSubmit("watch", ({ name }) => decide("watch", name));

@@ -10,7 +10,7 @@ import { plane } from "./plane.js";
 import { Question } from "./question.js";
 import { showTree } from "./tree.js";
 
-const MEASURES = { skipgram: "Skip-gram", svd: "SVD", lsa: "LSA", ppmi: "PPMI", brown: "Brown" };
+const MEASURES = { skipgram: "Skip-gram", svd: "SVD", lsa: "LSA", lda: "LDA", ppmi: "PPMI", brown: "Brown" };
 const [entry, map] = [new Question(), new Question()];
 const columns = Object.entries(MEASURES).map(([by, name]) => {
   const target = html("div", { "data-answer": "" });
@@ -38,7 +38,7 @@ export function showWord(address) {
   show(byId("map"), map.get(withQuery("v1/map", { word })), (points) => plane(byId("map").clientWidth, points));
   for (const { by, target, question } of columns) {
     if (measures.includes(by)) show(target, question.get(withQuery("v1/neighbours", { word, by })), neighbourList);
-    else show(target, found, () => note(`Learn with --${by} to have these.`));
+    else show(target, found, () => note("Learn with --lsa to have these."));
   }
   showTree(address, cluster);
   showDrift(word);

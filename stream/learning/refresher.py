@@ -8,9 +8,11 @@ import time
 from normalizer import publishing
 from state import archive, history, refresh
 from state.arrivals import Arrivals, prior_uses
+from state.decisions import decisions_of
 from state.errors import MissingBlob, Superseded, TmrwError
 from state.model import Model
 from state.snapshot import Snapshot
+from state.spaces.topics import find_topics
 from state.spaces.vectors import Vectors
 from state.storage.manifest import Manifest
 from stream import memory, metrics
@@ -32,19 +34,25 @@ def refresh_once(model: Model, manifest: Manifest, timed: refresh.Stopwatch) -> 
     memory.release_freed()
     new_posts = manifest.posts - (manifest.current.posts if manifest.current else 0)
     clusters, svd = refresh.analyse(vocabulary, manifest.settings, previous, new_posts, timed)
-    topics = None
+    bags = lsa = None
     if manifest.settings.lsa:
         with timed("lsa"):
-            topics = refresh.topic_vectors(model, manifest, vocabulary, previous)
+            bags = refresh.latest_posts(model, manifest)
+            lsa = refresh.lsa_vectors(bags, vocabulary, previous)
+    topics = previous.topic_model if previous and "lda" in previous.parts else None
     with timed("lexicon"):
         ranker, established = publishing.ranker_of(previous), publishing.established_words(previous)
         del previous
         snapshot = Snapshot.of(vocabulary, clusters, skipgram, svd)
         snapshot.add_phrases(vocabulary.phrases)
         arrivals.add_to(snapshot)
-        if topics:
-            snapshot.parts["lsa"] = archive.pack(topics.to_arrays())
+        if lsa:
+            snapshot.parts["lsa"] = archive.pack(lsa.to_arrays())
         publishing.add_lexicon(snapshot, ranker, established)
+    if bags:
+        with timed("lda"):
+            standards, settings = publishing.standard_forms(snapshot, decisions_of(model)), manifest.settings
+            snapshot.add_topics(find_topics(bags, vocabulary, standards, settings, topics, new_posts, manifest.posts))
     with model.change() as change:
         with timed("publish"):
             version = change.stage_version(snapshot, manifest.posts, manifest.commits, manifest.settings)

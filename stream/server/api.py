@@ -16,6 +16,7 @@ from stream.server.live import Monitoring
 from stream.server.normalizing import Normalizing
 from stream.server.reviewing import Reviewing
 from stream.server.routes import route, routes_of
+from stream.server.topics import Topics
 from stream.server.words import Words
 
 DASHBOARD = Path(__file__).parent.parent / "dashboard"
@@ -27,6 +28,7 @@ class Api:
         self._routes = routes_of(
             Normalizing(follower),
             Words(follower),
+            Topics(follower),
             Reviewing(follower),
             Deciding(follower),
             monitoring,

@@ -100,7 +100,7 @@ class Words:
         normalizer = served(self._follower)
         snapshot, meanings = normalizer.snapshot, normalizer.standard_forms(word)
         word_id = snapshot.find(word)
-        measures = [by for by in SIMILARITIES if by != "lsa" or by in snapshot.parts]
+        measures = [by for by in SIMILARITIES if by not in ("lsa", "lda") or by in snapshot.parts]
         others = [variant for meaning in meanings for variant in normalizer.variants(meaning.standard)]
         folded = canonical(word)
         return Entry(
