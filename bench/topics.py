@@ -122,8 +122,8 @@ def report(run: Run, *references: csr_array) -> None:
 def main(path: Path, posts: int | None, topics: int, sweeps: list[int], only: list[str], seed: int) -> None:
     fitted, held_out = corpus(path, posts)
     print(f"{fitted.shape[0]:,} posts, {fitted.nnz:,} tokens, {fitted.shape[1]:,} words, {topics} topics")
-    # The peers' settings are the best for their time of those tried on 100,000 Reddit comments. tomotopy's default
-    # re-estimates alpha, which more than doubles its time and lowers its coherence. Its term weights lower it too.
+    # The peers' priors were tuned on 100,000 Reddit comments. There tomotopy's defaults, which re-estimate alpha, took
+    # over twice the time for less coherence, and its term weights lowered coherence too.
     runs = {
         "tmrw": ours(fitted, topics, seed),
         "tomotopy": gibbs(fitted, topics, seed, sorted(sweeps), optim_interval=0, alpha=0.05, eta=0.06),

@@ -11,5 +11,5 @@ export function bars(values, timeline, format = exact) {
     return svg("rect", { x: 9 * period, y: 20 - height, width: 7, height, class: value ? "" : "empty" },
       svg("title", {}, `${format(value)} from ${start(timeline, period)}`));
   });
-  return svg("svg", { class: "bars", width: 99, height: 20, role: "img", "aria-label": values.map(format).join(", ") }, ...marks);
+  return svg("svg", { class: "bars", width: 99, height: 20, viewBox: "0 0 99 20", role: "img", "aria-label": values.map(format).join(", ") }, ...marks);
 }
