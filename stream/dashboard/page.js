@@ -85,6 +85,6 @@ export function evidence(variant) {
   if (variant.skipgram > -1) facts.unshift(`skip-gram ${variant.skipgram.toFixed(2)}`, `SVD ${variant.svd.toFixed(2)}`);
   if (variant.same_cluster) facts.push("same cluster");
   if (variant.labelled) facts.push("labelled");
-  if (variant.needs_context) facts.push("depends on its context");
+  if (variant.needs_context) facts.push("may mean other things");
   return facts.join(" · ");
 }

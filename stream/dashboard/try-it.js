@@ -38,5 +38,5 @@ function editRow(edit) {
   const likely = (edit.alternatives ?? []).filter((other) => other.confidence >= 0.005);
   const others = likely.map((other) => `${other.replacement} ${percent(other.confidence)}`).join(", ");
   return html("tr", { "data-key": edit.original },
-    cell(listedLink(edit.original)), cell(edit.replacement), confidence(edit.confidence), quietCell(others || "–"));
+    cell(listedLink(edit.original)), cell(edit.replacement), confidence(edit.confidence), others ? quietCell(others) : cell());
 }
