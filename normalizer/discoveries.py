@@ -14,7 +14,7 @@ from normalizer.results import Variant
 from state.arrivals import Arrivals
 from state.decisions import Decision
 from state.errors import TmrwError
-from state.snapshot import Snapshot
+from state.snapshot import MIN_COUNT, Snapshot
 from state.text.keys import KeyIndex, keys_of
 from state.window import Window
 
@@ -69,6 +69,7 @@ def discoveries(
         for variant, row, target in zip(mappings, rows.tolist(), targets.tolist(), strict=True)
         # The starter has no phrases, so an acronym that no label gives is the stream's work even if the word is old.
         if row >= 0 and (is_new[row] or is_new[target] or variant.kind == "acronym")
+        if variant.served or arrivals.uses[row] >= MIN_COUNT
     ]
 
     protected = {canonical(decision.word) for decision in decisions if decision.action in ("protect", "watch")}

@@ -12,7 +12,8 @@ from state.jit.kernel import kernel, step
 
 _BLOCK = 32  # Rows that descend a tree together, so that their loads overlap.
 # The first trees take long steps, and a row that they find hopeless skips the rest. Most rows are.
-_SCREENING_TREES, _SCREENING_RATE, _HOPELESS = 16, 0.25, -5.0
+_SCREENING_TREES, _SCREENING_RATE, _HOPELESS = 16, 0.25, -4.5
+_SECOND_SCREENING = 64
 
 
 class Feature(NamedTuple):
@@ -30,6 +31,11 @@ def record_of(features: Features) -> np.dtype:
 
 def as_matrix(rows: np.ndarray) -> np.ndarray:
     return rows.view(np.float32).reshape(len(rows), rows.itemsize // 4)
+
+
+def rows_where(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """`rows[chosen]`, but many times faster: numpy copies records field by field."""
+    return as_matrix(rows)[chosen].view(rows.dtype).ravel()
 
 
 @dataclass(frozen=True)
@@ -178,7 +184,7 @@ def _predict(
 ) -> None:
     values, rows, count = matrix.ravel(), np.arange(len(matrix)), len(matrix)
     origins, nodes, sums = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.float32)
-    for a, b in ((0, _SCREENING_TREES), (_SCREENING_TREES, len(splits))):
+    for a, b in ((0, _SCREENING_TREES), (_SCREENING_TREES, _SECOND_SCREENING), (_SECOND_SCREENING, len(splits))):
         hopeful = 0
         for first in range(0, count, _BLOCK):
             size = min(_BLOCK, count - first)

@@ -14,7 +14,7 @@ from normalizer.labels import LabelCounts, Labels
 from normalizer.language_model import LanguageModel
 from normalizer.training import fit
 from normalizer.training.fit import Condition
-from normalizer.training.network import train_network
+from normalizer.training.network import PASSES, train_network
 from normalizer.words.dictionary import Dictionary
 from state import archive, refresh
 from state.model import Model
@@ -43,14 +43,20 @@ def learned(posts: Sequence[str], folder: Path) -> Model:
     return Model(folder)
 
 
-def build_starter(corpus: Corpus, work: Path, folder: Path) -> None:
+def build_starter(corpus: Corpus, work: Path, folder: Path, passes: int = PASSES) -> None:
     posts = corpus.posts()
     model = learned(posts, work / "all")
-    snapshot, labels = Snapshot(_unlabelled_parts(model, posts, work / "parts")), corpus.labels()
+    snapshot, labels = Snapshot(unlabelled_parts(model, posts, work / "parts", passes)), corpus.labels()
     if corpus.without:  # The lists were drawn from every source, so they lose the words that only this one brought.
         labels = replace(labels, counts=_common_only(labels.counts, snapshot))
     network = ContextNetwork(snapshot.parts["context"])
-    ranker = fit.train_anew([Condition(snapshot, is_english=True)], labels, network, fit.LARGE, THRESHOLD)
+    ranker = fit.train_anew(
+        [Condition(snapshot, is_english=True), Condition(snapshot, is_english=True, meets_new_words=True)],
+        labels,
+        network,
+        fit.LARGE,
+        THRESHOLD,
+    )
     listed = {word for word, _ in ranker.labels.listed}
     ranker = replace(ranker, labels=_common_only(ranker.labels, snapshot, listed))
     publishing.add_lexicon(snapshot, ranker, level=_COMPRESSION)
@@ -84,7 +90,7 @@ def build_label_free_ranker(corpus: Corpus, work: Path) -> None:
     english.LABEL_FREE_RANKER.write_bytes(archive.pack(ranker.to_arrays(), _COMPRESSION))
 
 
-def _unlabelled_parts(model: Model, posts: Sequence[str], folder: Path) -> dict[str, bytes]:
+def unlabelled_parts(model: Model, posts: Sequence[str], folder: Path, passes: int) -> dict[str, bytes]:
     """All of the starter that no label bears on."""
     if not folder.exists():
         manifest, full = model.manifest(), model.snapshot()
@@ -96,7 +102,7 @@ def _unlabelled_parts(model: Model, posts: Sequence[str], folder: Path) -> dict[
         pruned = counts.without_pairs_below(MIN_PAIR_COUNT)
         parts = Snapshot.of(pruned, clusters, inputs, Vectors.of(svd[:], _LEVELS), _COMPRESSION).parts
         parts["targets"] = archive.pack(targets.to_arrays(), _COMPRESSION)
-        parts["context"] = train_network(posts, counts).blob
+        parts["context"] = train_network(posts, counts, passes).blob
         folder.mkdir()
         for name, blob in parts.items():
             (folder / name).write_bytes(blob)

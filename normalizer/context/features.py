@@ -33,6 +33,8 @@ POST: Features = {
     "unknown_share": Feature("The share of its other words that are outside the vocabulary"),
     "titled_share": Feature("The share of its words that have a capital within a sentence"),
     "upper_share": Feature("The share of its words that are all in capitals"),
+    "formality": Feature("How much commoner its words are in general English than in the stream, on average", -1),
+    "is_finished": Feature("Whether it opens with a capital and has a full stop", -1),
     "foreignness": Feature("How much likelier its words are in another language", -1),
 }
 
@@ -49,6 +51,9 @@ FIT: Features = {
     "network_lift": Feature("The form's lift by the context network", 1),
     "network_gain": Feature("The gain by the context network", 1),
     "rare_lift": Feature("The lift of words that are too rare for the network, such as names and jargon", -1),
+    "inflected_gain": Feature(
+        "The form's lift less that of the word with an added s, which shows its ordinary sense", 1
+    ),
     "network_knows": Feature("1 if the network knows the form, plus 2 if it knows the word"),
     "topic": Feature("For a rare word: the form's mean cosine with the telling words nearby, by skip-gram, or -1", 1),
     "topic_lead": Feature("That, less the best rival form's", 1),

@@ -15,6 +15,8 @@ from state.text.tokenizer import CASE_MASK, LOWER, NUMBER, OPENS_SENTENCE, TITLE
 
 _LOG_ODDS, _SHARE, _TIER, _SPACES = (list(SHORTLIST_FEATURES).index(n) for n in ("log_odds", "share", "tier", "spaces"))
 _HOPELESS = -4.5  # A real word's option is dropped if the network puts its log posterior below this.
+_SELDOM = 0.02
+_NO_GAIN = 50.0  # For a word with no inflected form.
 _SHOUTING = 0.4  # A post with a greater share of its words in capitals is shouted.
 _NEARBY, _TOPIC_REACH = 20, 12  # Tokens.
 _FUNCTION_WORDS, _COMMON_WORDS = 150, 10_000  # Ranks by frequency.
@@ -41,6 +43,8 @@ class Background(NamedTuple):
     model: LanguageModel
     network: Weights
     titled: np.ndarray  # Each word's share of uses with a capital.
+    formality: np.ndarray  # How much commoner each is in general English than in the stream.
+    inflected: np.ndarray  # The network's id of each word with an added s, or 0.
     codes: np.ndarray  # Of the skip-gram vectors.
     inverse_norms: np.ndarray
     edge: int
@@ -56,6 +60,8 @@ class _Summary(NamedTuple):
     titled: int
     upper: int
     noise: float
+    formality: float
+    is_finished: bool
 
 
 @step
@@ -66,27 +72,40 @@ def _prior(values: np.ndarray) -> float:
 
 
 @step
+def _is_seldom_wrong(values: np.ndarray, prior: float) -> bool:
+    """Words such as "the" and "and" would be half the work, and no context makes an edit of one sure enough."""
+    return prior < _SELDOM and values[_SHARE] >= 0 and values[_LOG_ODDS] < -1.5
+
+
+@step
 def _shortlist(entries: Rows, word: int) -> tuple[Any, Any]:
     first, size = (entries.spans[word, 0], entries.spans[word, 1]) if word >= 0 else (np.int32(0), np.int32(0))
     return np.int64(first), np.int64(first + size)
 
 
 @step
-def _summarize(passage: Passage, entries: Rows, post: int, own: np.ndarray, noise: np.ndarray) -> _Summary:
+def _summarize(
+    formality: np.ndarray, passage: Passage, entries: Rows, post: int, own: np.ndarray, noise: np.ndarray
+) -> _Summary:
     """Also fill in `noise`, each token's chance of being a variant."""
     start, end = passage.offsets[post], passage.offsets[post + 1]
     words = unknown = titled = upper = 0
-    total = 0.0
+    total, formal, has_full_stop = 0.0, 0.0, False
     for token in range(start, end):
+        has_full_stop |= (
+            passage.text[passage.starts[token]] == ord(".") and passage.ends[token] == passage.starts[token] + 1
+        )
         first, last = _shortlist(entries, passage.ids[token] if passage.kinds[token] <= NUMBER else -1)
         noise[token] = _prior(entries.values[first]) if last > first else 0
         total += noise[token]
         if passage.kinds[token] == WORD:
             words += 1
             unknown += own[token] < 0
+            formal += formality[own[token]] if own[token] >= 0 and noise[token] < 0.1 else 0
             titled += passage.cases[token] == TITLE
             upper += passage.cases[token] & CASE_MASK == UPPER
-    return _Summary(start, end, words, unknown, titled, upper, total)
+    is_finished = has_full_stop and passage.cases[start] == OPENS_SENTENCE + TITLE
+    return _Summary(start, end, words, unknown, titled, upper, total, formal, is_finished)
 
 
 @step
@@ -132,6 +151,7 @@ def _describe_place(
     row.case, row.opens = case, passage.cases[first] >= OPENS_SENTENCE
     row.last_case = passage.cases[last] if last > first else -1
     row.words, row.noise = post.words, (post.noise - noise[first] + 0.2) / (post.words + 2)
+    row.formality, row.is_finished = post.formality / (post.words + 2), post.is_finished
     row.unknown_share = (post.unknown - (own[first] < 0)) / (post.words + 1)
     row.titled_share = (post.titled - (passage.cases[first] == TITLE)) / others
     row.upper_share = (post.upper - (case == UPPER)) / others
@@ -187,7 +207,7 @@ def count_options(passage: Passage, entries: Rows) -> int:
 @kernel
 def list_options(background: Background, passage: Passage, entries: Rows, rows: np.ndarray) -> np.ndarray:
     """Returns the options in order of token, and fills as many of `rows`, which are of `CONTEXT_RECORD`."""
-    model, network, titled, _, _, edge = background
+    model, network, titled, edge = background.model, background.network, background.titled, background.edge
     values = rows.view(np.float32).reshape(len(rows), rows.itemsize // 4)
     options, sides = np.empty((len(rows), 3), np.int64), np.empty((len(rows), 8), np.int32)
     own, read = np.empty(len(passage.ids), np.int32), np.empty((2, len(passage.ids)), np.int32)
@@ -196,12 +216,12 @@ def list_options(background: Background, passage: Passage, entries: Rows, rows: 
     noise, count = np.empty(len(own), np.float32), 0
     around, active, hidden = np.empty(2 * REACH, np.int32), np.empty(ACTIVE_ROWS, np.int64), np.zeros(WIDTH, np.float32)
     for number in range(len(passage.offsets) - 1):
-        post = _summarize(passage, entries, number, own, noise)
+        post = _summarize(background.formality, passage, entries, number, own, noise)
         _read_as_standard(passage, entries, post, noise, read)
         for span in range(2 * post.start, 2 * post.end):
             first, last = span >> 1, span + 1 >> 1
             begin, end = _shortlist(entries, passage.pair_ids[first] if last > first else passage.ids[first])
-            if begin == end or passage.kinds[first] > NUMBER:
+            if begin == end or passage.kinds[first] > NUMBER or _is_seldom_wrong(entries.values[begin], noise[first]):
                 continue
             for place in range(REACH):
                 around[place] = network.ids[_neighbour(read[0], first - REACH + place, post, edge)]
@@ -230,6 +250,8 @@ def list_options(background: Background, passage: Passage, entries: Rows, rows: 
                 _describe_topic(row, background, own, first, entries.ends[entry, 1], post)
                 row.foreignness, row.posterior = passage.foreignness[number], log_prior
                 row.network_lift, row.network_gain, row.rare_lift = form_lift, form_lift - own_lift, rare_lift
+                inflected = background.inflected[own[first]] if as_written else 0
+                row.inflected_gain = form_lift - gap_lift(network, hidden, inflected) if inflected else _NO_GAIN
                 row.network_knows = (head > 0 and tail > 0) + 2 * (as_written > 0)
                 options[count, FIRST], options[count, LAST], options[count, ENTRY] = first, last, entry
                 for side in range(2):

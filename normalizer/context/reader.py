@@ -5,15 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from normalizer import english
 from normalizer.context import joins, language_id
 from normalizer.context.features import CONTEXT_RECORD
-from normalizer.context.network import ContextNetwork
+from normalizer.context.network import WORDS, ContextNetwork
 from normalizer.context.options import ENTRY, FIRST, LAST, Background, Passage, count_options, list_options
+from normalizer.english import DICTIONARY
 from normalizer.language_model import LanguageModel
 from normalizer.words.dictionary import titled_shares
 from normalizer.words.lexicon import Lexicon
 from normalizer.words.shortlists import Found, Shortlists
 from state.snapshot import Snapshot
+from state.text.keys import keys_of
 from state.text.tokenizer import EDGE, MARKUP, NUMBER, Tokens
 
 Rank = Callable[[list[str]], Lexicon]  # Makes the shortlists of words that the lexicon lacks.
@@ -34,12 +37,7 @@ class Reader:
     def __init__(
         self, snapshot: Snapshot, model: LanguageModel, network: ContextNetwork, lexicon: Lexicon, is_english: bool
     ) -> None:
-        counts, edge = snapshot.counts, snapshot.find(EDGE)
-        weights, titled = network.weights_for(counts.keys), titled_shares(counts.usage)
-        vectors = snapshot.skipgram
-        self._background = Background(
-            model, weights, titled, vectors.codes, vectors.inverse_norms, -1 if edge is None else edge
-        )
+        counts, self._background = snapshot.counts, _background(snapshot, model, network, is_english)
         self._shortlists, self._whole_words = Shortlists(counts, lexicon), joins.whole_words(counts)
         self._is_english = is_english
 
@@ -72,3 +70,26 @@ class Reader:
         )
         spans = (tokens.offsets, tokens.starts, tokens.ends, tokens.kinds, tokens.cases)
         return Passage(tokens.characters.folded, *spans, ids, pair_ids, foreignness), found
+
+
+def _background(snapshot: Snapshot, model: LanguageModel, network: ContextNetwork, is_english: bool) -> Background:
+    counts, vectors, edge = snapshot.counts, snapshot.skipgram, snapshot.find(EDGE)
+    weights, formality = network.weights_for(counts.keys), np.zeros(len(counts.keys) + 1, np.float32)
+    inflected = np.zeros(len(counts.keys), np.int32)
+    if is_english:
+        word_list = english.word_list()
+        ids = counts.index.find(word_list.keys)
+        in_stream = 9 + np.log10((np.append(counts.frequency, 0)[ids] + 1) / (counts.frequency.sum() + 1))
+        formality[ids] = np.clip(word_list.zipf[:, 0] / 10 - in_stream, -1, 1)
+        ordinary = ids[(ids >= 0) & (ids < WORDS) & (word_list.tiers[:, 0] <= DICTIONARY)]
+        inflected[ordinary] = weights.ids[counts.index.find(keys_of((counts.words[ordinary] + "s").tolist()))]
+    return Background(
+        model,
+        weights,
+        titled_shares(counts.usage),
+        formality,
+        inflected,
+        vectors.codes,
+        vectors.inverse_norms,
+        -1 if edge is None else edge,
+    )

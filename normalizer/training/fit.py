@@ -9,6 +9,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,13 +19,14 @@ from normalizer.context import joins
 from normalizer.context.features import CONTEXT_FEATURES
 from normalizer.context.network import ContextNetwork
 from normalizer.context.reader import Reader
-from normalizer.forest import Features, Forest, probability
+from normalizer.english import LARGE_DICTIONARY
+from normalizer.forest import Features, Forest, probability, rows_where
 from normalizer.labels import LabelCounts, Labels
 from normalizer.language_model import LanguageModel
 from normalizer.ranker import Ranker, context_start
 from normalizer.spelling import channel
 from normalizer.training import augmentation
-from normalizer.training.examples import FOLDS, Fold, folds_of, judge, right_shares
+from normalizer.training.examples import FOLDS, Fold, Use, folds_of, judge, right_shares
 from normalizer.words import lexicon, mining
 from normalizer.words.dictionary import Dictionary
 from normalizer.words.evidence import Describer
@@ -75,6 +77,8 @@ class Condition:
     snapshot: Snapshot
     is_english: bool
     knows_labels: bool = True
+    # Whether the stream's own words are taken for new slang, which no label and no word list has yet.
+    meets_new_words: bool = False
 
 
 class Examples(NamedTuple):
@@ -87,7 +91,7 @@ class Examples(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def where(self, chosen: np.ndarray) -> "Examples":
-        return Examples(*(column[chosen] for column in self))
+        return Examples(rows_where(self.rows, chosen), self.targets[chosen], self.weights[chosen])
 
 
 class _HeldOut(NamedTuple):
@@ -177,17 +181,51 @@ def _hold_out(conditions: Sequence[Condition], folds: Sequence[Fold]) -> list[_H
         costs, known = _costs(others), sum((other.counts for other in others), LabelCounts())
         for condition, model in zip(conditions, models, strict=True):
             labels = known if condition.knows_labels else LabelCounts()
+            if condition.meets_new_words:
+                held_out.append(_among_new_words(number, fold, condition, model, known, costs))
+                continue
             describer = Describer(Dictionary(condition.snapshot, model, labels, condition.is_english), costs)
             made_up = fold.counts.labelled.total() // _USES_PER_MISSPELLING
             uses = fold.uses + augmentation.misspellings(
                 describer.dictionary, costs, made_up, np.random.default_rng(number)
             )
-            parts = [Examples(np.zeros(0, WORD_RECORD), np.zeros(0), np.zeros(0))]
-            for evidence in lexicon.evidence_for(sorted({use.word for use in uses}), describer):
-                words = [evidence.words[word] for word in evidence.word.tolist()]
-                parts.append(Examples(evidence.rows, *right_shares(uses, words, evidence.forms.tolist())))
-            held_out.append(_HeldOut(number, fold, describer, Examples.joined(parts)))
+            held_out.append(_HeldOut(number, fold, describer, _candidates(uses, describer)))
     return held_out
+
+
+def _among_new_words(
+    number: int, fold: Fold, condition: Condition, model: LanguageModel, known: LabelCounts, costs: np.ndarray
+) -> _HeldOut:
+    """Labelled variants are old enough to be in every list, so a ranker would take any word that is not for a name."""
+    unlabelled = Dictionary(condition.snapshot, model, LabelCounts(), condition.is_english)
+    words = sorted({use.word for use in fold.uses if len(use.word) > 2})
+    ids = unlabelled.find(words)
+    new = set(
+        compress(
+            words,
+            (unlabelled.facts["count"][ids] > 0)
+            & (unlabelled.facts["tier"][ids] > LARGE_DICTIONARY)
+            & ~unlabelled.is_in_word_list[ids],
+        )
+    )
+    describer = augmentation.NewWordDescriber(
+        Dictionary(condition.snapshot, model, known.without(new), condition.is_english), costs, new
+    )
+    posts = [
+        post._replace(spans=spans)
+        for post in fold.posts
+        if (spans := [span for span in post.spans if fold_case(post.text[span.start : span.end]) in new])
+    ]
+    uses = [use for use in fold.uses if use.word in new]
+    return _HeldOut(number, fold._replace(posts=posts), describer, _candidates(uses, describer))
+
+
+def _candidates(uses: Sequence[Use], describer: Describer) -> Examples:
+    parts = [Examples(np.zeros(0, WORD_RECORD), np.zeros(0), np.zeros(0))]
+    for evidence in lexicon.evidence_for(sorted({use.word for use in uses}), describer):
+        words = [evidence.words[word] for word in evidence.word.tolist()]
+        parts.append(Examples(evidence.rows, *right_shares(uses, words, evidence.forms.tolist())))
+    return Examples.joined(parts)
 
 
 def _fit(

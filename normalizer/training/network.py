@@ -11,13 +11,14 @@ from state.text.keys import KeyIndex, keys_of
 from state.text.tokenizer import EDGE, MARKUP, tokenize
 from state.word2vec.kernels import NOISE_POWER, noise_table
 
+PASSES = 3
 _NEGATIVES = 10
 _RATE = 0.06
 _SUBSAMPLING = 2e-3
 _BATCH = 20_000
 
 
-def train_network(posts: Sequence[str], vocabulary: Counts, passes: int = 3) -> ContextNetwork:
+def train_network(posts: Sequence[str], vocabulary: Counts, passes: int = PASSES) -> ContextNetwork:
     """`vocabulary` has the commonest words first."""
     keys, frequency = vocabulary.keys[: WORDS - 1], vocabulary.frequency[: WORDS - 1].astype(float)
     frequency = np.append(1 + vocabulary.frequency[WORDS - 1 :].sum(), frequency)

@@ -17,6 +17,7 @@ from state.snapshot import Snapshot
 from state.text.characters import Characters
 from state.text.keys import KeyIndex, keys_of
 
+UNLISTED_FREQUENCY = 1.5  # Taken for a word that is rarer in general English, or unknown to it.
 MIN_TARGET_USES = 15  # A word that no dictionary has can be a standard form once the stream has used it this often.
 
 
@@ -147,7 +148,9 @@ class Dictionary:
             zipf = english.word_list().zipf
             facts["general"][ids] = zipf[:, 0] / 10
             facts["foreign"][ids] = zipf[:, 1:].max(axis=1) / 10
-            facts["surplus"] = np.where(facts["count"] > 0, facts["frequency"] - np.maximum(facts["general"], 1.5), -3)
+            facts["surplus"] = np.where(
+                facts["count"] > 0, facts["frequency"] - np.maximum(facts["general"], UNLISTED_FREQUENCY), -3
+            )
 
 
 def titled_shares(usage: np.ndarray) -> np.ndarray:

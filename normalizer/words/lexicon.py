@@ -8,7 +8,7 @@ import numpy as np
 
 from normalizer import never_write
 from normalizer.english import EVERYDAY
-from normalizer.forest import Forest, as_matrix, probability
+from normalizer.forest import Forest, as_matrix, probability, rows_where
 from normalizer.results import KINDS
 from normalizer.spelling.disguises import is_disguise_of
 from normalizer.words.dictionary import Dictionary
@@ -50,7 +50,7 @@ class Lexicon:
             list(compress(self.variants, flags)),
             list(compress(self.forms, flags)),
             self.kinds[chosen],
-            self.rows[chosen],
+            rows_where(self.rows, chosen),
         )
 
     def to_arrays(self) -> Arrays:
@@ -111,7 +111,9 @@ def shortlists(words: Sequence[str], describer: Describer, forest: Forest) -> Le
 
 
 def shortlist(evidence: Evidence, forest: Forest, dictionary: Dictionary) -> Lexicon:
-    log_odds = np.where(is_explained(evidence.rows), forest.log_odds(evidence.rows, word_start(evidence.rows)), -np.inf)
+    explained, log_odds = is_explained(evidence.rows), np.full(len(evidence.rows), -np.inf, np.float32)
+    rows = rows_where(evidence.rows, explained)
+    log_odds[explained] = forest.log_odds(rows, word_start(rows))
     is_likely = (probability(log_odds) >= _MIN_CHANCE) | is_attested(evidence.rows)
     return ranked(evidence, log_odds, is_likely, SHORTLIST, dictionary)
 
@@ -121,13 +123,13 @@ def ranked(
 ) -> Lexicon:
     """The `most` best of each word's likely forms."""
     chosen = np.flatnonzero(is_likely)
-    chosen = chosen[~_is_unspelled_insult(evidence.forms[chosen], evidence.rows[chosen])]
+    chosen = chosen[~_is_unspelled_insult(evidence.forms[chosen], rows_where(evidence.rows, chosen))]
     chosen = chosen[np.lexsort((-log_odds[chosen], evidence.word[chosen]))]
     words = evidence.word[chosen]
     chosen = chosen[np.arange(len(chosen)) - words.searchsorted(words) < most]
     words, chances = evidence.word[chosen], probability(log_odds[chosen])
     rows = np.empty(len(chosen), SHORTLIST_RECORD)
-    as_matrix(rows)[:, : len(_COPIED)] = as_matrix(evidence.rows[chosen])[:, _COPIED]
+    as_matrix(rows)[:, : len(_COPIED)] = as_matrix(evidence.rows)[chosen[:, None], _COPIED]
     rows["log_odds"], rows["rivals"] = log_odds[chosen], np.bincount(words, chances)[words] - chances
     variants, forms = [evidence.words[word] for word in words.tolist()], evidence.forms[chosen].tolist()
     return Lexicon(variants, forms, _kinds(variants, forms, rows, dictionary), rows)
@@ -139,7 +141,9 @@ def _is_unspelled_insult(forms: np.ndarray, rows: np.ndarray) -> np.ndarray:
     is_spelled = (rows["squeezed_distance"] == 0) | (rows["letters_moved"] > 0) & (rows["same_first"] > 0)
     is_near = (rows["squeezed_distance"] == 1) & (rows["form_length"] > 5)
     is_spelled |= (is_near | (rows["abbreviates"] > 0) & (rows["skeleton_distance"] == 0)) & (rows["same_first"] > 0)
-    return np.array([form in insults for form in forms], bool) & ~is_spelled & ~is_attested(rows)
+    is_open = ~is_spelled & ~is_attested(rows)
+    is_open[is_open] = [form in insults for form in forms[is_open]]
+    return is_open
 
 
 def _kinds(variants: list[str], forms: list[str], rows: np.ndarray, dictionary: Dictionary) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from normalizer import never_write
 from normalizer.acronyms.expansions import SURE, expansions
 from normalizer.english import UNLISTED
-from normalizer.forest import Forest, probability
+from normalizer.forest import Forest, probability, rows_where
 from normalizer.labels import LabelCounts, Pairs
 from normalizer.results import KINDS
 from normalizer.words import lexicon
@@ -116,7 +116,7 @@ def rests_on_usage(rows: np.ndarray) -> np.ndarray:
 def _by_usage(evidence: Evidence, forest: Forest, dictionary: Dictionary) -> Lexicon:
     chosen = rests_on_usage(evidence.rows) & ~lexicon.is_explained(evidence.rows)
     log_odds = np.full(len(chosen), -np.inf, np.float32)
-    log_odds[chosen] = forest.log_odds(evidence.rows[chosen], UNLABELLED_START)
+    log_odds[chosen] = forest.log_odds(rows_where(evidence.rows, chosen), UNLABELLED_START)
     return lexicon.ranked(evidence, log_odds, probability(log_odds) >= SUGGESTED, 1, dictionary)
 
 

@@ -4,6 +4,7 @@ import logging
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 def prepare(model: Model, from_scratch: bool, force: bool = False, **settings: object) -> Manifest:
     """Make the model if there is none, and apply any settings that are given. Those that discard data need `force`."""
     if not model.exists():
-        _create(model, from_scratch)
+        create(model, None if from_scratch else english.STARTER)
     elif from_scratch and model.manifest().prior:
         raise TmrwError(
             f"the model at {model.store.location} began from the starter: give a new --model to start from scratch"
@@ -76,11 +77,12 @@ def _losses(manifest: Manifest, old: Settings) -> Iterator[str]:
         yield "--no-lsa would drop the words of the latest posts"
 
 
-def _create(model: Model, from_scratch: bool) -> None:
+def create(model: Model, start: Path | None) -> None:
+    """A new model that begins from the starter in the folder `start`, or from nothing."""
     manifest = Manifest(id=secrets.token_hex(6))
     with model.change() as change:
-        if not from_scratch:
-            starter = Model(english.STARTER).snapshot()
+        if start:
+            starter = Model(start).snapshot()
             counts, targets = starter.counts, Vectors.from_arrays(starter.part("targets"))
             del starter.parts["targets"]  # The output vectors go into the checkpoint. No version needs them.
             weights = np.stack([starter.skipgram[:], targets[:]], axis=1).astype(np.float16)
