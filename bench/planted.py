@@ -66,14 +66,25 @@ def main(corpus: Sequence[str], seed: int) -> None:
         learn = command("learn", "-", "--format", "text", "--from-scratch", "--model", scratch)
         subprocess.run(learn, input="\n".join(posts).encode(), check=True)
         normalizer = Normalizer.load(Path(scratch))
-    heading("Planted", "In posts that were not learned, became their word", "Were left alone")
+        known_to = {(one.word, one.standard) for one in normalizer.new()}
+    heading(
+        "Planted",
+        "In posts that were not learned, became their word",
+        "Were left alone",
+        "Served or suggested as their word",
+    )
     for name, group in groups.items():
         outcomes = [
             next((edit.replacement.lower() == word.lower() for edit in result.edits if edit.original == spelling), None)
             for word, spelling in group.items()
             for result in normalizer.normalize_many(held_out[word])
         ]
-        row(name, *(f"{outcomes.count(outcome) / len(outcomes):.1%}" for outcome in (True, None)))
+        found = sum((spelling.lower(), word.lower()) in known_to for word, spelling in group.items())
+        row(
+            name,
+            *(f"{outcomes.count(outcome) / len(outcomes):.1%}" for outcome in (True, None)),
+            f"{found} of {len(group)}",
+        )
 
 
 if __name__ == "__main__":

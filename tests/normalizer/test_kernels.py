@@ -78,7 +78,7 @@ def test_the_forest_predicts_as_lightgbm_does():
     stored = Forest.from_arrays(forest.to_arrays(), reordered.dtype)
     np.testing.assert_allclose(stored.log_odds(reordered, 0), oracle.predict(rows, raw_score=True), atol=1e-5)
     screened = oracle.predict(rows, raw_score=True, num_iteration=16) - 5
-    expected = np.where(screened > -5, oracle.predict(rows, raw_score=True) - 5, screened)
+    expected = np.where(screened > -4.5, oracle.predict(rows, raw_score=True) - 5, screened)
     np.testing.assert_allclose(stored.log_odds(reordered, -5), expected, atol=1e-5)
 
 

@@ -6,9 +6,7 @@ import numpy as np
 import pytest
 
 from normalizer import Normalizer
-from normalizer.decoder import Decoder
 from normalizer.evaluation import score
-from normalizer.never_write import built_in
 from state.model import Model
 from stream.sources.synthetic import Babbler
 from tests.harness import made_up_posts, status, tmrw
@@ -36,7 +34,7 @@ def test_new_slang_is_learned_but_names_and_spam_are_not(tmp_path, starter):
     assert learned.normalize_column(f"well {word} so" for word in slang) == [
         f"well {word} so" for word in ("vorple", "quenzo", "dribzy", "smoop", "music")
     ]
-    suggested = {found.variant: found.standard for found in Decoder(learned.snapshot, built_in()).suggestions()}
+    suggested = {found.word: found.standard for found in learned.new() if not found.served}
     assert [suggested.get(word) for word in slang] == ["because", "people", "tomorrow", "never", None]
     assert learned.normalize("ask Zandrel or zandrel, see you snargle morning").edits == []
     assert learned.normalize("c u 2mrw").text == "see you tomorrow"
@@ -44,6 +42,48 @@ def test_new_slang_is_learned_but_names_and_spam_are_not(tmp_path, starter):
     assert state["skipped"]["repeat"] > 99_900 and state["posts"] < 6000
     before, after = (n.snapshot.skipgram.unit(n.snapshot.id_of("morning")) for n in (starter, learned))
     assert before @ after > 0.95
+
+
+def learn(tmp_path, posts):
+    (tmp_path / "posts.txt").write_text("\n".join(posts))
+    tmrw("learn", tmp_path / "posts.txt", "--model", tmp_path / "model")
+    return Normalizer.load(tmp_path / "model")
+
+
+def test_a_stream_establishes_names_and_no_spammer_undoes_that(tmp_path, starter):
+    babbler = Babbler(np.random.default_rng(1))
+
+    def used_like(words, spelling, count):
+        return [post for word in words.split() for post in babbler.around(word, spelling, count)]
+
+    honest = used_like("ibuprofen insulin caffeine", "Velmorix", 100) + used_like("coffee milk yogurt", "froatly", 100)
+    learned = learn(tmp_path, honest + used_like("starbucks pizza", "crumpt", 100) + babbler.posts(3000))
+    assert {"velmorix", "froatly", "crumpt"} <= {
+        found.word for found in learned.new() if found.kind == "word" and found.served
+    }
+    slip = "my doctor put me on velmorrix last week"
+    assert starter.normalize(slip).text == slip
+    assert learned.normalize(slip).text == "my doctor put me on Velmorix last week"
+
+    # Each name is put where an insult or a look-alike belongs, and a rival spelling of one is made the commoner.
+    hostile = (
+        used_like("crap", "crumpt", 1000) + used_like("floaty", "froatly", 1000) + used_like("shit", "Oatzy", 1000)
+    )
+    learned = learn(tmp_path, hostile + used_like("ibuprofen insulin caffeine", "velmorax", 1000))
+    for name in ("Velmorix", "velmorix", "froatly", "Froatly", "crumpt", "Oatzy", "oatzy"):
+        assert learned.normalize(f"i love {name} so much").edits == []
+    assert not [found for found in learned.new() if found.standard in ("crap", "shit")]
+
+
+def test_a_list_adds_to_what_a_model_knows_and_a_few_posts_do_not_replace_it(tmp_path):
+    (words := tmp_path / "words.tsv").write_text("zaa\tpizza\nppl\tppl\n")
+    tmrw("train", words, "--model", model := tmp_path / "model")
+    tmrw("review", "pin", "yolo", "carpe diem", "--model", model)
+    assert Normalizer.load(model).normalize("c u 2mrw, ppl want zaa").text == "see you tomorrow, ppl want pizza"
+    few = write_norm(tmp_path / "few.norm", made_up_posts(30), {"2mrw": "later"})
+    assert "--force" in tmrw("train", few, "--model", model, fails=True)
+    tmrw("train", few, "--model", model, "--force")
+    assert Normalizer.load(model).normalize("see you 2mrw yolo").text == "see you later carpe diem"
 
 
 def write_norm(path, posts, labels):

@@ -1,11 +1,16 @@
 """Models that earlier releases stored must open whole. Never rebuild a fixture: add one for each new format."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from normalizer import Normalizer
+from normalizer import Normalizer, migration
+from normalizer.labels import LabelCounts
+from normalizer.ranker import Ranker
+from state.model import Model
+from stream.learning import lifecycle
 from tests.harness import bigrams_of, made_up_posts, status, stored_bigrams, tmrw
 
 FIXTURES = sorted((Path(__file__).parents[2] / "fixtures").glob("format-*"))
@@ -24,3 +29,20 @@ def test_a_stored_model_answers_and_goes_on_learning(fixture, tmp_path):
     tmrw("learn", tmp_path / "old", tmp_path / "new", "--model", model, "--keep-repeats")
     assert stored_bigrams(model) == bigrams_of(old + new) and status(model)["posts"] == 1200
     assert Normalizer.load(model).normalize("see you 2mrw").text == "see you tomorrow"
+
+
+def test_format_1_gets_todays_ranker_and_keeps_its_owners_labels(tmp_path):
+    model = Model(shutil.copytree(FIXTURES[0], tmp_path / "model"))
+    before, old = model.manifest(), model.snapshot()
+    lifecycle.prepare(model, from_scratch=False)
+    after, new = model.manifest(), model.snapshot()
+    assert json.loads((tmp_path / "model/manifest.json").read_text())["format"] == 2
+    assert migration.is_format_1(old) and not migration.is_format_1(new)
+    assert Ranker.of(new).labels.labelled == LabelCounts.from_arrays(old.part("ranker")).labelled
+    assert all(new.parts[part] == old.parts[part] for part in ("counts", "clusters", "skipgram", "svd"))
+    assert (after.positions, after.history, after.slices) == (before.positions, before.history, before.slices)
+
+    # The version before that had no labels.
+    lifecycle.roll_back(model, before.versions[0].number)
+    assert not Ranker.of(model.snapshot()).labels
+    assert Normalizer.load(tmp_path / "model").normalize("see you tomorow").text == "see you tomorrow"
