@@ -1,4 +1,4 @@
-"""Scores a normalizer on labelled spans. An edit is wrong if its span is to be kept, or if it gives none of its forms."""
+"""Scores a normalizer on labelled spans. An edit is wrong unless it gives one of its span's forms."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -51,10 +51,11 @@ def stage_words(change: Change, snapshot: Snapshot) -> None:
 
 def stage_variants(change: Change, snapshot: Snapshot) -> None:
     """The one table that people's decisions change."""
+    model = change.model  # The change keeps `entries`, so a reference back to it would keep the snapshot in memory.
 
     def entries(manifest: Manifest) -> Iterator[tuple[str, bytes]]:
         upgrade(snapshot)
-        served = _served(snapshot, Log.read(change.model, manifest).in_force())
+        served = _served(snapshot, Log.read(model, manifest).in_force())
         yield from ((word, msgspec.json.encode(spellings)) for word, spellings in served.items())
 
     change.stage_decided_words(lambda manifest: {"variants": entries(manifest)})

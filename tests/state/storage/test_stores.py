@@ -1,6 +1,7 @@
 """The commit point and the snapshots, alike in a folder and in Redis."""
 
 import errno
+import gc
 import json
 import os
 from pathlib import Path
@@ -15,9 +16,11 @@ from msgspec.structs import replace
 from normalizer import Normalizer
 from state import archive
 from state.commit import Pending
+from state.counting.counts import Counts
 from state.errors import CorruptData, StoreUnavailable, Superseded, TmrwError
 from state.model import Model
 from state.refresh import Stopwatch
+from state.snapshot import Snapshot
 from state.storage.manifest import KEPT_VERSIONS, Manifest
 from state.text.keys import keys_of
 from state.text.tokenizer import tokenize
@@ -212,3 +215,15 @@ def test_a_changed_manifest_is_read_or_refused_clearly(place, inserted):
 def test_a_newer_format_asks_for_an_upgrade():
     with pytest.raises(TmrwError, match="upgrade tmrw"):
         Manifest.decode(b'{"format": 99, "id": []}')
+
+
+def test_a_refresh_leaves_no_snapshot_for_the_garbage_collector(small_model):
+    model = Model(small_model)
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(isinstance(found, Snapshot | Counts) for found in gc.get_objects())
+        refresh_once(model, model.manifest(), Stopwatch())
+        assert sum(isinstance(found, Snapshot | Counts) for found in gc.get_objects()) == before
+    finally:
+        gc.enable()
