@@ -3,6 +3,7 @@
 from collections.abc import Set
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,6 +24,10 @@ from state.snapshot import Snapshot
 from state.text.characters import fold
 from state.text.keys import keys_of
 from state.text.tokenizer import Tokens
+
+if TYPE_CHECKING:
+    from normalizer.hashtags.splitter import Splitter
+    from normalizer.masked.unmasker import Unmasker
 
 _MOST = 0.999  # Only a person's decision is certain.
 _APOSTROPHE = ord("'")
@@ -52,6 +57,11 @@ class Decoder:
                 for token, word in zip(encoded.tolist(), words, strict=True)
                 if "&" not in word and styles.plain(word) not in self._never_write
             ]
+        if "masked" in kinds:
+            choices = self._unmasker.amend(tokens, choices, threshold, alternatives)
+        if "hashtag" in kinds:
+            choices += self._splitter.choose(tokens, threshold, alternatives)
+        if words or "masked" in kinds or "hashtag" in kinds:
             choices.sort(key=lambda choice: choice.first)
         return _without_overlaps(choices)
 
@@ -72,6 +82,18 @@ class Decoder:
     @cached_property
     def _describer(self) -> Describer:
         return self._ranker.describer(self.snapshot, self._model)
+
+    @cached_property
+    def _unmasker(self) -> "Unmasker":
+        from normalizer.masked.unmasker import Unmasker  # A kind that is off does not even cost its import.
+
+        return Unmasker(self._describer, self._never_write)
+
+    @cached_property
+    def _splitter(self) -> "Splitter":
+        from normalizer.hashtags.splitter import Splitter
+
+        return Splitter(self._describer.dictionary, self._never_write)
 
     @cached_property
     def _sure_variants(self) -> set[str]:

@@ -88,7 +88,7 @@ def pair_counts(table: Table, lefts: np.ndarray, rights: np.ndarray) -> np.ndarr
 
 
 @step
-def _lift(model: LanguageModel, left: int, right: int, count: float) -> float:
+def pair_lift(model: LanguageModel, left: int, right: int, count: float) -> float:
     by_class = model.class_lifts[model.classes[left], model.classes[right]]
     expected = model.shares[left] * model.shares[right] * by_class
     return np.log(np.float32(by_class * (count + _WORD_WEIGHT) / (expected + _WORD_WEIGHT)))
@@ -103,7 +103,7 @@ def near_lifts(model: LanguageModel, lefts: np.ndarray, rights: np.ndarray, own_
     lifts = pair_counts(model.near, lefts, rights)
     for i in range(len(lefts)):
         count = max(0, lifts[i] - (i >= own_from))
-        lifts[i] = _lift(model, lefts[i], rights[i], count) if lefts[i] >= 0 and rights[i] >= 0 else 0
+        lifts[i] = pair_lift(model, lefts[i], rights[i], count) if lefts[i] >= 0 and rights[i] >= 0 else 0
     return lifts
 
 
@@ -142,7 +142,7 @@ def context_fits(
                     else pair_count(model.near if side else before, stand_in, other)
                 )
                 total += counts[cell] * (
-                    _lift(model, stand_in, other, count) if side else _lift(model, other, stand_in, count)
+                    pair_lift(model, stand_in, other, count) if side else pair_lift(model, other, stand_in, count)
                 )
                 uses += counts[cell]
             fits[i, side] = total / max(uses, 1)

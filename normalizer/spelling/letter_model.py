@@ -39,13 +39,19 @@ def letter_costs(points: np.ndarray, offsets: np.ndarray, chosen: np.ndarray) ->
     return -np.log(chances).ravel()
 
 
+@step
+def spelling_cost(costs: np.ndarray, letters: np.ndarray) -> float:
+    total, trigram = np.float32(0), 0
+    for at in range(len(letters) + 1):
+        trigram = _shifted(trigram, letters, at)
+        total += costs[trigram]
+    return float(total)
+
+
 @kernel
 def spelling_costs(costs: np.ndarray, words: Forms) -> np.ndarray:
     """-log P(spelling) of each word."""
     totals = np.zeros(len(words.bounds), np.float32)
     for word in range(len(totals)):
-        letters, trigram = form(words, word, WRITTEN), 0
-        for at in range(len(letters) + 1):
-            trigram = _shifted(trigram, letters, at)
-            totals[word] += costs[trigram]
+        totals[word] = spelling_cost(costs, form(words, word, WRITTEN))
     return totals

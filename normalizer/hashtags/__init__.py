@@ -1,0 +1,1 @@
+"""The `hashtag` kind of edit: #throwbackthursday gives "throwback thursday"."""
