@@ -48,7 +48,7 @@ RECORD = record_of(FEATURES)
 _LETTERS, _SEPARATOR, _SYMBOL = re.compile("[a-z]+"), re.compile("[-_./' ]"), re.compile("[^-_./' a-z0-9*]")
 # Prices, quantities, model numbers, arithmetic and initials.
 _NO_DISGUISE = re.compile(
-    r"[$€£]\d.*|.*\d[$€£%]|.*\d{3}.*|.*\d[.,:*x/-]\d.*|\d+(?:s|st|nd|rd|th|[kmxpghd]|[kmg][bgm]|am|pm|ft|ml)"
+    r"[$€£]\d.*|.*[$€£]\d\d.*|.*\d[$€£%]|.*\d{3}.*|.*\d[.,:*x/-]\d.*|\d+(?:s|st|nd|rd|th|[kmxpghd]|[kmg][bgm]|am|pm|ft|ml)"
     r"|[a-z]\d+|\w\*\w\*\w|(?:[a-z]\.){1,2}[a-z]s?"
 )
 _GREEK_OR_CYRILLIC = re.compile(r"[\u0300-\u052f !-@]+")
@@ -76,6 +76,7 @@ class Examiner:
         self.matcher = Matcher(describer.dictionary)
         dictionary = describer.dictionary
         self._is_listed = (dictionary.is_in_word_list if dictionary.is_english else dictionary.is_standard).copy()
+        self._is_listed |= dictionary.facts["tier"] < english.UNLISTED
         self._is_listed[self.matcher.ids[: self.matcher.targets.sensitive]] = True
         self._is_listed[-1] = False
 

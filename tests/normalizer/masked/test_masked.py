@@ -51,6 +51,8 @@ def test_a_disguised_word_is_restored(starter, text, expected):
         "**bold**, *hope*ful and *really* good",
         "2*3 or a*b*c",
         "a well-known e-mail from a U.S.A. café",
+        "that is Â£50 or US$15 more",
+        "they are a dyad now",
         "wait!what",
         "I meant gay* there",
         "это сор и оса",
