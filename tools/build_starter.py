@@ -13,7 +13,7 @@ from normalizer.english import DICTIONARY
 from normalizer.labels import LabelCounts, Labels
 from normalizer.language_model import LanguageModel
 from normalizer.training import fit
-from normalizer.training.fit import Condition
+from normalizer.training.cross_fitting import Condition
 from normalizer.training.network import PASSES, train_network
 from normalizer.words.dictionary import Dictionary
 from state import archive, refresh
