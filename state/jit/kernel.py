@@ -5,6 +5,8 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 
+from state.jit.cache import cache_for
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reassociation lets sums vectorize. Infinities and NaN keep their meaning.
@@ -13,7 +15,9 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL while running."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function))
+    compiled: Any = njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function)
+    compiled._cache = cache_for(function)
+    return cast(Function, compiled)
 
 
 def step(function: Function) -> Function:
