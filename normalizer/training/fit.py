@@ -136,7 +136,7 @@ def _fit_words(held_out: Sequence[HeldOut], capacity: Capacity) -> Forest:
 
 
 def _fit_context(held_out: Sequence[HeldOut], network: ContextNetwork, capacity: Capacity) -> Forest:
-    parts = []
+    parts, plants_variants = [], capacity.context_base is None  # A base has learned from them already.
     for number in range(FOLDS):
         log.info("fitting the ranker: fold %d of %d", number + 1, FOLDS)
         forest = _fit_words([part for part in held_out if part.number != number], capacity)

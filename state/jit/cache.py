@@ -34,10 +34,10 @@ class _StampedBySources:
 
 class _Results(caching.CompileResultCacheImpl):
     # The first that can be written is used: NUMBA_CACHE_DIR, the package's own folder, or the user's cache.
-    _locator_classes = tuple(
+    _locator_classes = [  # noqa: RUF012
         type(place.__name__, (_StampedBySources, place), {})
         for place in (caching.UserProvidedCacheLocator, caching.InTreeCacheLocator, caching.UserWideCacheLocator)
-    )
+    ]
 
 
 class _KernelCache(caching.FunctionCache):

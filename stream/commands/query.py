@@ -30,7 +30,7 @@ def similar(word: str, by: str, limit: int, location: str | None, as_json: bool,
 
 @click.command(epilog=options.examples("tmrw variants tomorrow", "tmrw variants Ozempic --query --model my-model"))
 @click.argument("word")
-@click.option(
+@options.option(
     "--query", "as_query", is_flag=True, help="Give WORD and its spellings as an OR query for a search engine."
 )
 @options.model

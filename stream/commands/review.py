@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _SHOWN = 20
-_word_file = click.option("--file", type=options.FILE, help="Also those in this file, one a line.")
+_word_file = options.option("--file", type=options.FILE, help="Also those in this file, one a line.")
 
 
 @click.group(
@@ -37,7 +37,7 @@ def review() -> None:
 @review.command()
 @click.argument("variant", required=False)
 @click.argument("form", required=False)
-@click.option("--file", type=options.FILE, help="Lines of a variant, a tab and its form.")
+@options.option("--file", type=options.FILE, help="Lines of a variant, a tab and its form.")
 @options.required_model
 @options.as_json
 @options.logging

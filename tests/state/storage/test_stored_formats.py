@@ -46,3 +46,9 @@ def test_format_1_gets_todays_ranker_and_keeps_its_owners_labels(tmp_path):
     lifecycle.roll_back(model, before.versions[0].number)
     assert not Ranker.of(model.snapshot()).labels
     assert Normalizer.load(tmp_path / "model").normalize("see you tomorow").text == "see you tomorrow"
+
+
+def test_format_2_keeps_its_decisions_and_topics():
+    normalizer = Normalizer.load(FIXTURES[1])
+    assert normalizer.normalize("brb, ask Zandrell").text == "be right back, ask Zandrel"
+    assert normalizer.snapshot.similar("morning", "lda", 3)
