@@ -140,11 +140,7 @@ def _fit_context(held_out: Sequence[HeldOut], network: ContextNetwork, capacity:
     for number in range(FOLDS):
         log.info("fitting the ranker: fold %d of %d", number + 1, FOLDS)
         forest = _fit_words([part for part in held_out if part.number != number], capacity)
-        parts += [
-            in_context(part, forest, network, plants_variants=capacity.context_base is None)
-            for part in held_out
-            if part.number == number
-        ]
+        parts += [in_context(part, forest, network, plants_variants) for part in held_out if part.number == number]
     examples = Examples.joined(parts)
     return _fit(
         examples,

@@ -16,6 +16,7 @@ from state.counting.counts import Counts
 from state.text.keys import keys_of
 
 _LABELLED_SERVED = 0.4
+_WELL_LABELLED = 10
 _STANDS_ALONE = 0.75
 
 
@@ -43,7 +44,9 @@ def by_standard(variants: Iterable[Variant], never_write: NeverWrite) -> dict[st
 def _is_served(shortlists: Lexicon) -> np.ndarray:
     rows = shortlists.rows
     is_sure = probability(rows["log_odds"]) >= np.where(is_attested(rows), _LABELLED_SERVED, SERVED)
-    is_usual = (rows["share"] < 0) | (rows["share"] >= 0.1) | (rows["labelled_share"] >= 0.9)
+    # Labels were sought where the ranker was in doubt, so they overstate how often "affect" stands for "effect".
+    is_usual = (rows["labelled_share"] >= 0.6) & (rows["share"] >= 0.25) & (rows["labelled"] >= _WELL_LABELLED)
+    is_usual |= rows["labelled_share"] >= 0.9
     return is_sure & (is_usual | (rows["tier"] > DICTIONARY))
 
 
