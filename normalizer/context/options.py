@@ -15,6 +15,7 @@ from state.text.tokenizer import CASE_MASK, LOWER, NUMBER, OPENS_SENTENCE, TITLE
 
 _LOG_ODDS, _SHARE, _TIER, _SPACES = (list(SHORTLIST_FEATURES).index(n) for n in ("log_odds", "share", "tier", "spaces"))
 _HOPELESS = -4.5  # A real word's option is dropped if the network puts its log posterior below this.
+_EVIDENT = 1.0  # Above this, the words that follow are read as following the form.
 _SELDOM = 0.02
 _NO_GAIN = 50.0  # For a word with no inflected form.
 _SHOUTING = 0.4  # A post with a greater share of its words in capitals is shouted.
@@ -242,6 +243,8 @@ def list_options(background: Background, passage: Passage, entries: Rows, rows: 
                 )
                 if is_comparable and log_prior + form_lift - own_lift < _HOPELESS:
                     continue
+                if entry == begin and first == last and tail and log_prior + form_lift - own_lift > _EVIDENT:
+                    read[0, first] = entries.ends[entry, 1]  # Or "c u" would count as evidence that "u" is right.
                 for column in range(entries.values.shape[1]):
                     values[count, column] = entries.values[entry, column]
                 row = rows[count]

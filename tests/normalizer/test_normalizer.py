@@ -15,6 +15,7 @@ from state.text.tokenizer import EDGE, PLACEHOLDERS
     ("text", "expected"),
     [
         ("c u 2mrw", "see you tomorrow"),
+        ("c u later", "see you later"),
         ("tell ppl abt it b4 2nite", "tell people about it before tonight"),
         ("that was amaaaazingggg", "that was amazing"),
         ("a beutiful restaraunt", "a beautiful restaurant"),
