@@ -18,6 +18,7 @@ from state.text.characters import Characters
 from state.text.keys import KeyIndex, keys_of
 
 UNLISTED_FREQUENCY = 1.5  # Taken for a word that is rarer in general English, or unknown to it.
+NAME_SHARE = 0.6  # A word that has a capital this often within a sentence is a name.
 MIN_TARGET_USES = 15  # A word that no dictionary has can be a standard form once the stream has used it this often.
 
 

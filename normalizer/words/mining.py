@@ -13,7 +13,7 @@ from normalizer.labels import LabelCounts, Pairs
 from normalizer.results import KINDS
 from normalizer.words import lexicon
 from normalizer.words.candidates import BY_MEANING
-from normalizer.words.dictionary import Dictionary
+from normalizer.words.dictionary import NAME_SHARE, Dictionary
 from normalizer.words.evidence import Describer, Evidence, is_attested
 from normalizer.words.features import SHORTLIST_RECORD
 from normalizer.words.lexicon import UNLABELLED_START, Lexicon
@@ -114,7 +114,10 @@ def rests_on_usage(rows: np.ndarray) -> np.ndarray:
 
 
 def _by_usage(evidence: Evidence, forest: Forest, dictionary: Dictionary) -> Lexicon:
-    chosen = rests_on_usage(evidence.rows) & ~lexicon.is_explained(evidence.rows)
+    # Every name is used like other names, which makes it no spelling of one.
+    chosen = (
+        rests_on_usage(evidence.rows) & ~lexicon.is_explained(evidence.rows) & (evidence.rows["titled"] < NAME_SHARE)
+    )
     log_odds = np.full(len(chosen), -np.inf, np.float32)
     log_odds[chosen] = forest.log_odds(rows_where(evidence.rows, chosen), UNLABELLED_START)
     return lexicon.ranked(evidence, log_odds, probability(log_odds) >= SUGGESTED, 1, dictionary)

@@ -9,14 +9,13 @@ import numpy as np
 from normalizer import english
 from normalizer.english import DICTIONARY
 from normalizer.forest import as_matrix
-from normalizer.words.dictionary import phrase_ends
+from normalizer.words.dictionary import NAME_SHARE, phrase_ends
 from normalizer.words.features import SHORTLIST_FEATURES
 from normalizer.words.lexicon import Lexicon
 from state.counting.counts import Counts
 from state.text.keys import KeyIndex, keys_of
 
 _MAX_UNSEEN = 200_000  # Remembered words. Past this, all are forgotten.
-_NAME_SHARE = 0.6  # A word that has a capital this often within a sentence is a name.
 
 
 class Rows(NamedTuple):
@@ -94,7 +93,7 @@ def _with_capitals(lexicon: Lexicon) -> np.ndarray:
     is_unseen_name = (
         (rows["form_titled"] < 0) & (rows["form_tier"] > DICTIONARY) & (rows["form_name_tier"] <= DICTIONARY)
     )
-    for row in np.flatnonzero(((rows["form_titled"] > _NAME_SHARE) | is_unseen_name) & (rows["spaces"] == 0)).tolist():
+    for row in np.flatnonzero(((rows["form_titled"] > NAME_SHARE) | is_unseen_name) & (rows["spaces"] == 0)).tolist():
         if forms[row].islower() and forms[row].partition("'")[0] != "i":  # The pronoun follows its author's habit.
             forms[row] = forms[row].capitalize()
     return forms
