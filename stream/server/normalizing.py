@@ -30,7 +30,7 @@ MAX_TEXTS = 10_000
 MAX_LISTED_WORDS = 10_000
 _MAX_RESULT_CHARACTERS = 10 * MAX_POST_CHARACTERS
 _INLINE_CHARACTERS = 1000
-_SLICE_CHARACTERS = 50_000
+_SLICE_CHARACTERS = 20_000
 _ITEM_CHARACTERS = 20  # A text or a listed word costs about as much as this many characters more.
 _LONG_AT_ONCE = 2  # Each holds its answer, and a version of the model, until it is done.
 
