@@ -34,7 +34,7 @@ class _StampedBySources:
 
 class _Results(caching.CompileResultCacheImpl):
     # The first that can be written is used: NUMBA_CACHE_DIR, the package's own folder, or the user's cache.
-    _locator_classes = [  # noqa: RUF012
+    _locator_classes: list[Any] = [  # noqa: RUF012
         type(place.__name__, (_StampedBySources, place), {})
         for place in (caching.UserProvidedCacheLocator, caching.InTreeCacheLocator, caching.UserWideCacheLocator)
     ]
