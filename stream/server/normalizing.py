@@ -30,6 +30,7 @@ MAX_TEXTS = 10_000
 MAX_LISTED_WORDS = 10_000
 _MAX_RESULT_CHARACTERS = 10 * MAX_POST_CHARACTERS
 _INLINE_CHARACTERS = 1000
+_SHORT_CHARACTERS = 50_000  # A request up to this size never waits behind a long one.
 _SLICE_CHARACTERS = 20_000
 _ITEM_CHARACTERS = 20  # A text or a listed word costs about as much as this many characters more.
 _LONG_AT_ONCE = 2  # Each holds its answer, and a version of the model, until it is done.
@@ -97,7 +98,7 @@ class Normalizing:
             normalizer = served(self._follower)
             results = _counted(normalizer.normalize_many(body.all_texts(), **body.options()))
             return results[0] if body.texts is None else Results(results, normalizer.version)
-        if cost <= _SLICE_CHARACTERS:
+        if cost <= _SHORT_CHARACTERS:
             return await self._in_slices(body, request, self._short_thread)
         async with self._long_turns:
             return await self._in_slices(body, request, self._long_thread)
