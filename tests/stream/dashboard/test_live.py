@@ -80,7 +80,7 @@ def test_the_demo_learns_slang_before_your_eyes_and_says_when_it_is_gone(page, p
             re.compile(f"{meant} .* {status}"), timeout=200_000
         )
     expect(page.locator("#normalized")).to_have_text(f"well {slang} then")
-    page.get_by_role("link", name=slang).click()
+    page.locator("#slang").get_by_role("link", name=slang).click()
     expect(page.locator("#word-summary")).to_contain_text(f"may mean {standard}")
     page.get_by_role("link", name="review", exact=True).click()
     page.get_by_label("Only suggestions").check()
