@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint starter
+.PHONY: demo test lint starter language
 
 demo: .venv/product
 	$(BIN)/tmrw demo
@@ -16,9 +16,13 @@ lint: .venv/test
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports --no-cache
 
-# make starter DATA=folder, where the folder holds tweets/, posts/ and spans/
+# make starter DATA=folder, where the folder holds tweets/, posts/, spans/ and normalization/
 starter: .venv/starter
-	$(BIN)/python -m tools $(DATA)
+	$(BIN)/python -m tools rebuild $(DATA)
+
+# make language CODE=pt LABELS=train.norm: see docs/languages.md
+language: .venv/starter
+	$(BIN)/python -m tools language $(CODE) $(LABELS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "tmrw needs Python 3.11 or later: make PYTHON=python3.12")'

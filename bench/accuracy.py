@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,15 +12,16 @@ from gensim.test.utils import datapath
 from bench import spans
 from bench.report import heading, row
 from normalizer import Normalizer, english
-from normalizer.evaluation import evaluate, normalize_tokens, score
-from normalizer.labels import Post, read_labels, read_posts
+from normalizer.evaluation import evaluate, normalize_tokens
+from normalizer.labels import read_labels, read_posts
+from normalizer.language import ENGLISH, Language
 from normalizer.publishing import add_lexicon
 from normalizer.ranker import Ranker
 from normalizer.training import fit
 from state.model import Model
 from state.snapshot import Snapshot
 
-PARTS = ("starter", "thresholds", "english", "languages")
+PARTS = ("starter", "thresholds", "english")
 
 
 def normalizer_for(snapshot: Snapshot, ranker: Ranker) -> Normalizer:
@@ -104,7 +105,7 @@ def scores(normalizer: Normalizer, shared: Path) -> dict[str, object]:
 
 
 def report_starter(snapshot: Snapshot, shared: Path) -> None:
-    normalizers = (Normalizer.load(never_write=[]), normalizer_for(snapshot, Ranker.label_free()))
+    normalizers = (Normalizer.load(never_write=[]), normalizer_for(snapshot, Ranker.label_free(Language.of(ENGLISH))))
     columns = [scores(normalizer, shared) for normalizer in normalizers]
     heading("Set", "The starter", "The label-free ranker")
     for name in columns[0]:
@@ -131,25 +132,6 @@ def report_english(snapshot: Snapshot, shared: Path) -> None:
             ranker = fit.train(snapshot, read_labels([folder / "train.norm", *extra]))
             found = evaluate(normalizer_for(snapshot, ranker), read_posts(folder / "dev.norm"))
             row(name + " with the model-labelled list" * bool(extra), found.f1, found.err)
-
-
-def most_frequent_label(train: Sequence[Post], gold: Sequence[Post]) -> float:
-    labels: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for post in train:
-        for token, form in post:
-            labels[token.lower()][form.lower()] += 1
-    best = {token: forms.most_common(1)[0][0] for token, forms in labels.items()}
-    return score(gold, [[best.get(token.lower(), token) for token, _ in post] for post in gold]).err
-
-
-def report_languages(snapshot: Snapshot, shared: Path) -> None:
-    """With no posts in these languages: the counts are of English."""
-    heading("Language", "Most frequent label, ERR", "tmrw, ERR")
-    for path in sorted(shared.glob("data/normalization/multilexnorm/*/dev.norm")):
-        if path.parent.name != "en":
-            train, gold = read_posts(path.with_name("train.norm")), read_posts(path)
-            normalizer = normalizer_for(snapshot, fit.train(snapshot, read_labels([path.with_name("train.norm")])))
-            row(path.parent.name, most_frequent_label(train, gold), evaluate(normalizer, gold).err)
 
 
 @click.command()

@@ -35,9 +35,18 @@ def learners(corpus: Sequence[str], men: Path, url: str, scratch: Path, stack: E
     port = servers.free_port()
     stack.callback(servers.start_kafka(scratch, port).kill)
     topic = f"kafka://127.0.0.1:{port}/posts"
-    subprocess.run(command("produce", *corpus, topic), check=True)
-    heading("Learners", "Posts", "Posts a second", "Fingerprint of the counts", "MEN", "Bytes into Redis a post")
-    for count in (1, 2, 4):
+    subprocess.run(command("produce", *corpus, topic, "--partitions", 8), check=True)
+    heading(
+        "Learners",
+        "Posts",
+        "Posts a second",
+        "Fingerprint of the counts",
+        "MEN",
+        "MB that each read",
+        "Commits",
+        "MB read a commit",
+    )
+    for count in (1, 2, 4, 8):
         client, model = redis.from_url(url), Model(url)
         client.flushall()
         client.config_resetstat()
@@ -53,13 +62,23 @@ def learners(corpus: Sequence[str], men: Path, url: str, scratch: Path, stack: E
             1000,
         )
         started, running = time.monotonic(), [subprocess.Popen(command("learn", topic, *options)) for _ in range(count)]
-        posts = ended = written = 0
+        posts = ended = read = 0
         while any(process.poll() is None for process in running):
             if model.exists() and (now := model.manifest().posts) > posts:
-                posts, ended, written = now, time.monotonic(), client.info()["total_net_input_bytes"]
+                posts, ended, read = now, time.monotonic(), client.info()["total_net_output_bytes"] / 1e6
             time.sleep(0.1)
         men_score = quality.score(model.snapshot(), "skipgram", "MEN", men.read_text().splitlines()).score
-        row(count, f"{posts:,}", f"{posts / (ended - started):,.0f}", fingerprint(model), men_score, written // posts)
+        commits, rate = model.manifest().commits, f"{posts / (ended - started):,.0f}"
+        row(
+            count,
+            f"{posts:,}",
+            rate,
+            fingerprint(model),
+            men_score,
+            round(read / count),
+            commits,
+            round(read / commits),
+        )
 
 
 def unending(corpus: Sequence[str], url: str, letters: int, *settings: object) -> None:

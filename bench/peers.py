@@ -13,9 +13,11 @@ from state import quality
 _WORD2VEC = {"vector_size": 128, "window": 5, "sample": 1e-3, "min_count": 5, "epochs": 1, "workers": 1}
 
 
-def word2vec(tokens: Path, is_cbow: bool = False, is_hierarchical: bool = False) -> tuple[Word2Vec, dict[str, int]]:
+def word2vec(
+    tokens: Path, is_cbow: bool = False, is_hierarchical: bool = False, rate: float = 0.025
+) -> tuple[Word2Vec, dict[str, int]]:
     """A model with its vocabulary built, and the arguments for one pass from the file."""
-    model = Word2Vec(sg=not is_cbow, hs=is_hierarchical, negative=0 if is_hierarchical else 5, **_WORD2VEC)
+    model = Word2Vec(sg=not is_cbow, hs=is_hierarchical, negative=0 if is_hierarchical else 5, alpha=rate, **_WORD2VEC)
     model.build_vocab(corpus_file=str(tokens))
     return model, {"total_words": model.corpus_total_words, "epochs": 1}
 

@@ -12,6 +12,7 @@ import click
 from bench.product import command, read_corpus
 from bench.report import heading, row
 from normalizer import Normalizer, english
+from normalizer.language import ENGLISH, Language
 from state.counting.counts import OPENING, TITLED
 from state.model import Model
 
@@ -33,7 +34,8 @@ def misspell(word: str, chance: random.Random) -> str:
 def main(corpus: Sequence[str], seed: int) -> None:
     """Each invention replaces a common word, or a common name, in 150 posts. The model has no labels."""
     chance, counts = random.Random(seed), Model(english.STARTER).snapshot().counts
-    tiers = dict(zip(english.word_list().words, english.word_list().tiers.tolist(), strict=True))
+    listed = Language.of(ENGLISH).word_list
+    tiers = dict(zip(listed.words, listed.tiers.tolist(), strict=True))
     titled = counts.usage[:, TITLED] / (1 + counts.frequency - counts.usage[:, OPENING])
     known = [
         (word, share)

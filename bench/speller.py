@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -9,13 +10,14 @@ from symspellpy import SymSpell, Verbosity
 
 
 class WordByWord:
-    """symspellpy at distance 2."""
+    """symspellpy at distance 2, which looks each distinct word up once."""
 
     def __init__(self) -> None:
         self._speller = SymSpell(max_dictionary_edit_distance=2)
         self._speller.load_dictionary(str(files("symspellpy") / "frequency_dictionary_en_82_765.txt"), 0, 1)
+        self.correct = cache(self._correct)
 
-    def correct(self, word: str) -> str:
+    def _correct(self, word: str) -> str:
         return (
             self._speller.lookup(word.lower(), Verbosity.TOP, 2, include_unknown=True)[0].term
             if word.isalnum()

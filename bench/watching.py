@@ -21,10 +21,13 @@ from normalizer import Decision, Normalizer, english
 from normalizer.decisions.phrases import POSSESSIVE, canonical
 from normalizer.decisions.sightings import uses_of
 from normalizer.decisions.watching import Watcher
+from normalizer.language import ENGLISH, Language
 from normalizer.preferences import THRESHOLD
+from normalizer.word_list import UNLISTED
 from state.counting.counts import OPENING, TITLED, Counts, Tally
 from state.model import Model
 from state.snapshot import Snapshot
+from state.text.characters import spell
 from state.text.keys import KeyIndex
 from state.text.tokenizer import tokenize
 
@@ -40,7 +43,7 @@ def mend(snapshot: Snapshot, names: list[str], posts: list[str]) -> tuple[Counte
         tokens = tokenize(posts[start : start + _BATCH])
         tally.add(tokens)
         for choice, name in watcher.find(tokens, THRESHOLD):
-            (text,) = tokens.characters.spell(tokens.starts[[choice.first]], tokens.ends[[choice.last]])
+            (text,) = spell(tokens.characters.folded, tokens.starts[[choice.first]], tokens.ends[[choice.last]])
             mended[names[name], canonical(text).removesuffix(POSSESSIVE)] += 1
     return mended, tally.counts()
 
@@ -64,8 +67,8 @@ def score(snapshot: Snapshot, chosen_set: str, posts: list[str]) -> Counts:
 
 def commonest_names(counts: Counts) -> list[str]:
     """Words that the posts mostly capitalize and the dictionary lacks as common words, and pairs of such words."""
-    listed = english.word_list()
-    is_common = KeyIndex(listed.keys[listed.tiers[:, 0] < english.UNLISTED]).find(counts.keys) >= 0
+    listed = Language.of(ENGLISH).word_list
+    is_common = KeyIndex(listed.keys[listed.tiers[:, 0] < UNLISTED]).find(counts.keys) >= 0
     is_name = ~is_common & (counts.usage[:, TITLED] > 0.6 * (counts.frequency - counts.usage[:, OPENING]))
     is_name &= np.array([word.isalpha() for word in counts.words])
     names = counts.select(np.flatnonzero(is_name)).most_frequent(len(counts.keys), 1)

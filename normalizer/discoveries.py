@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from normalizer import english
 from normalizer.decisions.phrases import canonical
+from normalizer.language import language_in
 from normalizer.results import Variant
 from state.arrivals import Arrivals
 from state.decisions import Decision
@@ -85,7 +85,7 @@ def _kind_of(variant: Variant) -> Kind:
 
 def _new_words(snapshot: Snapshot, arrivals: Arrivals, left_alone: Set[str]) -> list[tuple[str, int]]:
     """Those that no dictionary has, each with its row in `arrivals`."""
-    counts, word_list = snapshot.counts, english.word_list()
+    counts, word_list = snapshot.counts, language_in(snapshot.part("ranker")).word_list
     is_notable = (arrivals.uses >= _MIN_WORD_USES) | np.isin(arrivals.keys, keys_of(list(left_alone)))
     is_known = np.isin(arrivals.keys, word_list.keys[word_list.tiers.min(axis=1) <= _KNOWN_TIER])
     ids = counts.index.find(arrivals.keys)

@@ -8,7 +8,6 @@ from normalizer.decisions.layer import DecisionLayer, Spellings, under_rules
 from normalizer.decoder import Decoder
 from normalizer.discoveries import Discovery, discoveries
 from normalizer.editing import apply_choices
-from normalizer.never_write import NeverWrite, built_in
 from normalizer.preferences import Preferences
 from normalizer.results import Result
 from state.decisions import Decision
@@ -22,7 +21,7 @@ class Learned:
 
     def __init__(self, snapshot: Snapshot, never_write: Sequence[str] | None) -> None:
         self.snapshot = snapshot
-        self.decoder = Decoder(snapshot, built_in() if never_write is None else NeverWrite(never_write))
+        self.decoder = Decoder(snapshot, never_write)
 
     @cached_property
     def lexicon(self) -> Spellings:
@@ -55,13 +54,7 @@ class Engine:
         choices = self.layer.apply(tokens, found, threshold, preferences.kinds)
         for rules in preferences.rules:
             choices = rules.apply(tokens, choices)
-        results = apply_choices(texts, tokens, choices, self.version)
-        if self.layer.has_pins or any(rules.pins for rules in preferences.rules):
-            # A pin that only sets a word's capitals also matches the word when it has them already.
-            for result in results:
-                if result.edits:
-                    result.edits = [edit for edit in result.edits if edit.replacement != edit.original]
-        return results
+        return apply_choices(texts, tokens, choices, self.version, self.learned.decoder.language)
 
     @cached_property
     def lexicon(self) -> Spellings:

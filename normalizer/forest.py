@@ -50,7 +50,11 @@ class Forest:
     def log_odds(self, rows: np.ndarray, start: np.ndarray | float) -> np.ndarray:
         totals = np.empty(len(rows), np.float32)
         totals[:] = start
-        _predict(as_matrix(rows), *self._trees, totals)
+        return self.add_to(totals, rows)
+
+    def add_to(self, totals: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The same, in place. A row whose total is -inf costs nothing."""
+        _predict(rows.view(np.float32), self.splits, self.thresholds, self.leaves, totals)
         return totals
 
     @classmethod
@@ -180,16 +184,19 @@ def _descend(
 
 @kernel
 def _predict(
-    matrix: np.ndarray, splits: np.ndarray, thresholds: np.ndarray, leaves: np.ndarray, totals: np.ndarray
+    values: np.ndarray, splits: np.ndarray, thresholds: np.ndarray, leaves: np.ndarray, totals: np.ndarray
 ) -> None:
-    values, rows, count = matrix.ravel(), np.arange(len(matrix)), len(matrix)
+    rows, count, width = np.empty(len(totals), np.int64), 0, len(values) // max(len(totals), 1)
+    for row in range(len(totals)):
+        rows[count] = row
+        count += totals[row] > -np.inf
     origins, nodes, sums = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.float32)
     for a, b in ((0, _SCREENING_TREES), (_SCREENING_TREES, _SECOND_SCREENING), (_SECOND_SCREENING, len(splits))):
         hopeful = 0
         for first in range(0, count, _BLOCK):
             size = min(_BLOCK, count - first)
             for row in range(size):
-                origins[row] = rows[first + row] * matrix.shape[1]
+                origins[row] = rows[first + row] * width
             _descend(values, origins[:size], splits[a:b], thresholds[a:b], leaves[a:b], nodes, sums)
             for row in range(size):
                 rows[hopeful] = rows[first + row]

@@ -6,7 +6,7 @@ import numpy as np
 
 from state.brown import class_pairs
 from state.counting.table import Table, table_of
-from state.jit.kernel import kernel, step
+from state.jit.kernel import Integer, Real, kernel, step
 from state.jit.simd import prefetch_item
 from state.snapshot import Snapshot
 
@@ -88,7 +88,7 @@ def pair_counts(table: Table, lefts: np.ndarray, rights: np.ndarray) -> np.ndarr
 
 
 @step
-def pair_lift(model: LanguageModel, left: int, right: int, count: float) -> float:
+def pair_lift(model: LanguageModel, left: Integer, right: Integer, count: Real) -> float:
     by_class = model.class_lifts[model.classes[left], model.classes[right]]
     expected = model.shares[left] * model.shares[right] * by_class
     return np.log(np.float32(by_class * (count + _WORD_WEIGHT) / (expected + _WORD_WEIGHT)))

@@ -4,6 +4,7 @@ import logging
 import zlib
 
 from normalizer.labels import LabelCounts, Labels
+from normalizer.language import language_in
 from normalizer.ranker import Ranker
 from state.snapshot import Snapshot
 
@@ -25,7 +26,7 @@ def ranker_for(snapshot: Snapshot) -> Ranker:
     arrays = snapshot.part("ranker")
     labels = LabelCounts.from_arrays(arrays)
     if not labels:
-        return Ranker.label_free()
+        return Ranker.label_free(language_in(arrays))
     columns = (f"{table}.{column}" for table in ("labelled", "listed") for column in ("variants", "forms", "counts"))
     if zlib.crc32(b"".join(arrays[name].tobytes() for name in columns)) == _STARTER_LABELS:
         return Ranker.of_starter()

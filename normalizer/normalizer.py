@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar, Unpack
 import msgspec
 from msgspec import Struct
 
-from normalizer import english
+from normalizer.bundled import model_at
 from normalizer.decisions.phrases import canonical
 from normalizer.discoveries import Discovery, within
 from normalizer.engine import Engine, Learned
@@ -51,15 +51,17 @@ class Normalizer:
         cls,
         model: Model | str | os.PathLike[str] | None = None,
         *,
+        language: str | None = None,
         follow: bool = False,
         never_write: Iterable[str] | None = None,
         **preferences: Unpack[Options],
     ) -> Self:
         """The current version and decisions of a model in a folder or at a Redis URL, or else the bundled starter.
 
-        With `follow`, a thread keeps it up to date with both for as long as it is in use.
+        `language` is a code such as "es", and chooses among the starters. With `follow`, a thread keeps it up to
+        date with both for as long as it is in use.
         """
-        opened = model if isinstance(model, Model) else Model(model or english.STARTER)
+        opened = model_at(model, language)
         build = partial(
             cls, never_write=None if never_write is None else as_words(never_write), **as_plain_data(preferences)
         )
@@ -82,6 +84,11 @@ class Normalizer:
         return self._engine().snapshot
 
     @property
+    def language(self) -> str:
+        """Its code, or "und" for a language that is not bundled."""
+        return self._engine().learned.decoder.language.code
+
+    @property
     def version(self) -> int:
         return self._engine().version
 
@@ -92,10 +99,12 @@ class Normalizer:
 
     def normalize(self, text: str, **preferences: Unpack[Options]) -> Result:
         """Everything outside an edit comes back as it was. Options add to those given at loading."""
-        return self.normalize_many([text], **preferences)[0]
+        _check_type(type(text))
+        engine = self._engine()
+        return engine.normalize([text], engine.preferences.with_options(preferences))[0]
 
     def normalize_many(self, texts: Iterable[str], **preferences: Unpack[Options]) -> list[Result]:
-        """The same for many posts, many times faster than one by one."""
+        """The same for many posts, a few times faster than one by one."""
         [results] = self.normalize_batches([texts], **preferences)
         return results
 
@@ -221,13 +230,15 @@ def _always(engine: Engine) -> Callable[[], Engine]:
     return lambda: engine
 
 
+def _check_type(kind: type) -> None:
+    if not issubclass(kind, str):
+        raise TypeError(f"a post must be a str, not {kind.__name__}: normalize_column lets missing values through")
+
+
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
     rest = iter(texts)
     while posts := list(islice(rest, _BATCH_POSTS)):
         for kind in set(map(type, posts)):
-            if not issubclass(kind, str):
-                raise TypeError(
-                    f"a post must be a str, not {kind.__name__}: normalize_column lets missing values through"
-                )
+            _check_type(kind)
         size = max(1, len(posts) * _BATCH_CHARACTERS // (1 + sum(map(len, posts))))
         yield from (posts[start : start + size] for start in range(0, len(posts), size))

@@ -4,21 +4,25 @@ from collections.abc import Iterator, Sequence, Set
 
 import msgspec
 
-from normalizer import migration, never_write
+from normalizer import migration
 from normalizer.decisions.layer import DecisionLayer, Spellings
+from normalizer.language import Language
+from normalizer.language_id import language_of
 from normalizer.ranker import Ranker
 from normalizer.words import variants
 from normalizer.words.mining import Mined
 from state import archive
+from state.counting.counts import Counts
 from state.decisions import Decision, Log
 from state.model import Change
 from state.snapshot import Snapshot
 from state.storage.manifest import Manifest
 
+PARTS = ("lexicon", "ranker", "context")  # Those that `add_lexicon` gives a snapshot.
+
 
 def add_lexicon(snapshot: Snapshot, ranker: Ranker, established: Set[str] | None = None, level: int = 1) -> None:
     """`established` holds the last version's established words. By default they are the snapshot's own."""
-    ranker = ranker.suited_to(snapshot)
     mined = ranker.mine(snapshot, established_words(snapshot) if established is None else established)
     snapshot.parts["lexicon"] = archive.pack(mined.to_arrays(), level)
     snapshot.parts["ranker"], snapshot.parts["context"] = archive.pack(ranker.to_arrays(), level), ranker.network.blob
@@ -30,11 +34,15 @@ def established_words(snapshot: Snapshot | None) -> set[str]:
     return set(archive.to_lines(snapshot.part("lexicon")["established"]))
 
 
-def ranker_of(snapshot: Snapshot | None) -> Ranker:
-    """The one that the next version inherits."""
-    if snapshot is None:
-        return Ranker.label_free()
+def ranker_of(snapshot: Snapshot) -> Ranker:
     return migration.ranker_for(snapshot) if migration.is_format_1(snapshot) else Ranker.of(snapshot)
+
+
+def next_ranker(previous: Snapshot | None, counts: Counts, language: str | None) -> Ranker:
+    """The one that a version inherits. With no labels and no `language` named, the stream's own words tell it."""
+    if previous and (ranker := ranker_of(previous)).labels:
+        return ranker
+    return Ranker.label_free(Language.of(language) if language else language_of(counts.keys, counts.frequency))
 
 
 def upgrade(snapshot: Snapshot) -> None:
@@ -68,5 +76,6 @@ def standard_forms(snapshot: Snapshot, decisions: Sequence[Decision]) -> dict[st
 
 
 def _served(snapshot: Snapshot, decisions: Sequence[Decision]) -> Spellings:
-    served = variants.served(Mined.from_arrays(snapshot.part("lexicon")), snapshot.counts, Ranker.of(snapshot).labels)
-    return DecisionLayer(snapshot, decisions).lexicon(variants.by_standard(served, never_write.built_in()))
+    ranker = Ranker.of(snapshot)
+    served = variants.served(Mined.from_arrays(snapshot.part("lexicon")), snapshot.counts, ranker.labels)
+    return DecisionLayer(snapshot, decisions).lexicon(variants.by_standard(served, ranker.language.never_write))

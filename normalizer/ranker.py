@@ -1,35 +1,43 @@
 """The ranker: all that is fitted to labels. One forest scores a word's candidates, and another their context."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from normalizer import english
+from normalizer import language as languages
 from normalizer.context.features import CONTEXT_RECORD
 from normalizer.context.network import ContextNetwork
-from normalizer.forest import Forest, probability
+from normalizer.forest import Forest
 from normalizer.labels import LabelCounts, Pairs
+from normalizer.language import Language, language_in
 from normalizer.language_model import LanguageModel
+from normalizer.spelling import channel
+from normalizer.spelling.rewriter import Rewriter
 from normalizer.words import mining
 from normalizer.words.dictionary import Dictionary
 from normalizer.words.evidence import Describer
 from normalizer.words.features import WORD_RECORD
 from normalizer.words.mining import Mined
+from normalizer.words.ranking import WordRanker
 from state import archive
 from state.archive import Arrays
+from state.jit.kernel import kernel
 from state.model import Model
 from state.snapshot import Snapshot
 from state.storage.manifest import FORMAT
 
+MULTILINGUAL = languages.FOLDER / "label-free-ranker.tmrw"
 _USES_PER_ENTRY = 10  # An owner knows their own words, so a line counts as much as this many labelled uses.
 
 
 @dataclass(frozen=True)
 class Ranker:
     labels: LabelCounts
-    is_english: bool
+    language: Language
     costs: np.ndarray  # Of the noisy channel.
+    rewriter: Rewriter | None
     word_forest: Forest
     usage_forest: Forest  # For suggestions.
     context_forest: Forest
@@ -45,25 +53,21 @@ class Ranker:
         return cls.of(Model(english.STARTER).snapshot())
 
     @classmethod
-    def label_free(cls) -> "Ranker":
+    def label_free(cls, language: Language) -> "Ranker":
         """For a model with no labels. It knows no word's answer, only how to weigh spelling against usage."""
-        return cls._from_arrays(archive.unpack(english.LABEL_FREE_RANKER.read_bytes()), ContextNetwork.untrained())
+        is_counted = bool(language.frequencies) and not language.has_dictionary
+        arrays = archive.unpack((MULTILINGUAL if is_counted else english.LABEL_FREE_RANKER).read_bytes())
+        ranker = replace(cls._from_arrays(arrays, ContextNetwork.untrained()), language=language)
+        return replace(ranker, costs=channel.in_language(ranker.costs, language)) if is_counted else ranker
 
-    def suited_to(self, snapshot: Snapshot) -> "Ranker":
-        """With no labels to tell the language, the stream's own words do."""
-        if self.labels:
-            return self
-        return replace(
-            self, is_english=english.word_list().is_language_of(snapshot.counts.keys, snapshot.counts.frequency)
-        )
-
-    def describer(self, snapshot: Snapshot, model: LanguageModel) -> Describer:
-        return Describer(Dictionary(snapshot, model, self.labels, self.is_english), self.costs)
+    def word_ranker(self, snapshot: Snapshot, model: LanguageModel, variants: Iterable[str] = ()) -> WordRanker:
+        dictionary = Dictionary(snapshot, model, self.labels, self.language)
+        return WordRanker(Describer(dictionary, self.costs, self.rewriter), variants)
 
     def mine(self, snapshot: Snapshot, established: Set[str]) -> Mined:
-        sure, suggested = mining.new_acronyms(snapshot, self.labels, established)
-        describer = replace(self, labels=self.labels + sure).describer(snapshot, LanguageModel.of(snapshot))
-        return mining.mine(describer, self.word_forest, self.usage_forest, suggested, established)
+        sure, suggested = mining.new_acronyms(snapshot, self.language, self.labels, established)
+        ranker = replace(self, labels=self.labels + sure).word_ranker(snapshot, LanguageModel.of(snapshot))
+        return mining.mine(ranker, self.word_forest, self.usage_forest, suggested, established)
 
     def with_entries(self, listed: Pairs) -> "Ranker":
         """With the lines of a list in place of all that it knew of their words. No forest changes."""
@@ -72,17 +76,18 @@ class Ranker:
             self, labels=self.labels.without({word for word, _ in listed}) + LabelCounts(uses, listed=listed)
         )
 
-    def confidence(self, rows: np.ndarray) -> np.ndarray:
-        """For rows of `CONTEXT_RECORD`: the chance that each form is right in its place."""
-        return probability(self.context_forest.log_odds(rows, context_start(rows)))
+    def log_odds(self, rows: np.ndarray) -> np.ndarray:
+        """For rows of `CONTEXT_RECORD`: that each form is right in its place."""
+        return self.context_forest.add_to(context_start(rows), rows)
 
     def to_arrays(self) -> Arrays:
         """All but the network, which is a part of its own."""
         return {
             "format": np.array([FORMAT]),
             **self.labels.to_arrays(),
-            "is_english": np.array([self.is_english]),
+            "language": archive.from_lines([self.language.code]),
             "costs": self.costs,
+            **archive.nest("rewriter", self.rewriter.to_arrays() if self.rewriter else {}),
             **archive.nest("word_forest", self.word_forest.to_arrays()),
             **archive.nest("usage_forest", self.usage_forest.to_arrays()),
             **archive.nest("context_forest", self.context_forest.to_arrays()),
@@ -93,8 +98,9 @@ class Ranker:
     def _from_arrays(cls, arrays: Arrays, network: ContextNetwork) -> "Ranker":
         return cls(
             LabelCounts.from_arrays(arrays),
-            bool(arrays["is_english"][0]),
+            language_in(arrays),
             arrays["costs"],
+            Rewriter.from_arrays(rewriter) if (rewriter := archive.section("rewriter", arrays)) else None,
             Forest.from_arrays(archive.section("word_forest", arrays), WORD_RECORD),
             Forest.from_arrays(archive.section("usage_forest", arrays), WORD_RECORD),
             Forest.from_arrays(archive.section("context_forest", arrays), CONTEXT_RECORD),
@@ -103,7 +109,11 @@ class Ranker:
         )
 
 
+@kernel
 def context_start(rows: np.ndarray) -> np.ndarray:
     """The log odds that the context forest's trees add to. With few labels, stage one's score is most of the answer."""
-    gain = np.minimum(rows["gain"] + rows["network_gain"], 4)  # The largest gains come from the smallest counts.
-    return 0.6 * np.minimum(rows["log_odds"], 6) + 0.15 * gain
+    start = np.empty(len(rows), np.float32)
+    for i in range(len(rows)):
+        gain = min(rows[i].gain + rows[i].network_gain, 4)  # The largest gains come from the smallest counts.
+        start[i] = 0.6 * min(rows[i].log_odds, 6) + 0.15 * gain
+    return start

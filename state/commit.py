@@ -117,7 +117,9 @@ class Pending:
 
     def _stage_rows(self, change: Change, embeddings: Embeddings, is_current: bool) -> str:
         """A learner that has merged every commit may replace the log with a checkpoint, which keeps the store small."""
-        is_checkpoint = is_current and (embeddings.is_checkpoint_due or len(self.base.log) >= _MAX_LOG)
+        is_checkpoint = is_current and (
+            embeddings.is_checkpoint_due(len(self.base.learners)) or len(self.base.log) >= _MAX_LOG
+        )
         rows = self._forgotten.out_of_vector_rows(embeddings.checkpoint() if is_checkpoint else embeddings.changes())
         return change.stage(_CHECKPOINT if is_checkpoint else "rows", archive.pack(rows, archive.UNCOMPRESSED))
 

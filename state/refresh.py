@@ -10,6 +10,7 @@ from itertools import accumulate
 import numpy as np
 
 from state import brown
+from state.arrivals import Arrivals
 from state.counting import counts, ppmi
 from state.counting.counts import Counts
 from state.errors import MissingBlob
@@ -23,6 +24,8 @@ from state.storage.manifest import Manifest, Slice
 
 _TINY_VOCABULARY = 20  # With fewer common words than this, the rare ones are kept too.
 _CELLS_PER_PHRASE_CELL = 5  # Phrases may have a fifth as many cells again, shared equally among the buckets.
+_FEW_POSTS = 0.001  # As a share of all.
+_STEP = 0.5  # A word has moved when the log of its uses crosses a multiple of this.
 
 
 class Stopwatch:
@@ -133,6 +136,34 @@ def analyse(
         start = _earlier_vectors(previous, "svd", vocabulary)
         decomposition = svd.decompose(ppmi.ppmi(vocabulary, settings.weighting), start)
     return clusters, Vectors.of(decomposition.vectors)
+
+
+def is_little_changed(vocabulary: Counts, arrivals: Arrivals, previous: Snapshot, new_posts: int) -> bool:
+    """Whether the new posts are few, and no word has come or gone, and none that the window often uses has moved.
+
+    Uses are compared on a fixed scale, so that many small changes add up as one large one does.
+    """
+    ids = previous.counts.index.find(vocabulary.keys)
+    if not 0 < new_posts <= _FEW_POSTS * vocabulary.posts or len(ids) != len(previous.counts.keys) or ids.min() < 0:
+        return False
+    used = vocabulary.index.find(arrivals.keys[arrivals.uses >= MIN_COUNT])
+    now, then = (np.log(uses) // _STEP for uses in (vocabulary.frequency[used], previous.counts.frequency[ids[used]]))
+    return bool((now == then).all())
+
+
+def carried_over(vocabulary: Counts, previous: Snapshot, new_posts: int) -> tuple[brown.Clusters, Vectors]:
+    """The previous clusters and SVD, for the same words in a new order."""
+    ids = previous.counts.index.find(vocabulary.keys)
+    clusters, vectors = previous.clusters, previous.svd
+    age = clusters.age + new_posts / vocabulary.posts
+    return brown.Clusters(clusters.classes[ids], clusters.paths, age), Vectors(vectors.codes[ids], vectors.scales[ids])
+
+
+def empty_snapshot() -> Snapshot:
+    """Of no posts."""
+    nothing = counts.total([])
+    clusters, vectors = analyse(nothing, Settings(), None, 0, Stopwatch())
+    return Snapshot.of(nothing, clusters, vectors, vectors)
 
 
 def latest_posts(model: Model, manifest: Manifest) -> Bags:

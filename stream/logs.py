@@ -3,11 +3,10 @@
 import json
 import logging
 import sys
-import threading
 import time
 from typing import Any
 
-_SLOW_COMPILE_SECONDS = 2.0
+_PROGRESS_SECONDS = 3.0
 
 
 class _JsonLines(logging.Formatter):
@@ -39,17 +38,18 @@ def _announce_compiling() -> None:
     from numba.core import event
 
     class Announcer(event.Listener):
-        said = threading.Event()
-        started: float | None = None
+        due: float | None = None
+        functions = 0
 
         def on_start(self, _: Any) -> None:
-            self.started = self.started or time.monotonic()
+            self.due = self.due or time.monotonic() + _PROGRESS_SECONDS
 
         def on_end(self, _: Any) -> None:
-            if self.started and time.monotonic() - self.started > _SLOW_COMPILE_SECONDS and not self.said.is_set():
-                self.said.set()
+            self.functions += 1
+            if self.due and time.monotonic() > self.due:
+                self.due = time.monotonic() + _PROGRESS_SECONDS
                 logging.getLogger(__name__).info(
-                    "compiling kernels for this machine. Only the first run waits for this"
+                    "compiling kernels for this machine, %d so far. Only the first run waits for this", self.functions
                 )
 
     event.register("numba:compile", Announcer())

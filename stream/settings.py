@@ -17,6 +17,14 @@ class LearnOptions:
     USUAL_AUTHOR_CAP: ClassVar[int] = 10
 
     from_scratch: Annotated[bool, Setting("Begin a new model from nothing, not from the starter.")] = False
+    language: Annotated[
+        str | None,
+        Setting(
+            "Of a new model, or of the bundled one to use: en, da, de, es, hr, id, it, nl, sl, sr or tr. "
+            "By default en. --lang filters posts.",
+            metavar="CODE",
+        ),
+    ] = None
     settings: Changes = field(default_factory=Changes)
     force: Annotated[bool, Setting("Apply settings that discard some of what the model holds.")] = False
     keep_repeats: Annotated[bool, Setting("Learn retweets and copies too.")] = False

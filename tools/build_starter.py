@@ -9,12 +9,15 @@ from pathlib import Path
 
 from normalizer import english, publishing
 from normalizer.context.network import ContextNetwork
-from normalizer.english import DICTIONARY
 from normalizer.labels import LabelCounts, Labels
+from normalizer.language import ENGLISH, UNDETERMINED, Language
 from normalizer.language_model import LanguageModel
+from normalizer.ranker import Ranker
 from normalizer.training import fit
-from normalizer.training.cross_fitting import Condition
+from normalizer.training.cross_fitting import Condition, hold_out
+from normalizer.training.examples import folds_of
 from normalizer.training.network import PASSES, train_network
+from normalizer.word_list import DICTIONARY
 from normalizer.words.dictionary import Dictionary
 from state import archive, refresh
 from state.model import Model
@@ -27,9 +30,9 @@ from tools.corpus import Corpus
 # Rarer words could point to a person or a post, and would not fit.
 MIN_COUNT = 10
 MIN_PAIR_COUNT = 2
-THRESHOLD, _LABEL_FREE_THRESHOLD = 0.78, 0.6  # Changing what someone meant is worse than leaving a typo.
+THRESHOLD, LABEL_FREE_THRESHOLD = 0.78, 0.6  # Changing what someone meant is worse than leaving a typo.
 _LEVELS = 11
-_COMPRESSION = 19
+COMPRESSION = 19
 _SAMPLE_STEPS = (10, 150)  # The label-free ranker also sees streams this many times smaller.
 _LABEL_FREE_STEP = 3  # It is fitted in several conditions, so a third of the labelled posts is enough.
 
@@ -47,23 +50,20 @@ def build_starter(corpus: Corpus, work: Path, folder: Path, passes: int = PASSES
     posts = corpus.posts()
     model = learned(posts, work / "all")
     snapshot, labels = Snapshot(unlabelled_parts(model, posts, work / "parts", passes)), corpus.labels()
+    language = Language.of(ENGLISH)
     if corpus.without:  # The lists were drawn from every source, so they lose the words that only this one brought.
-        labels = replace(labels, counts=_common_only(labels.counts, snapshot))
-    network = ContextNetwork(snapshot.parts["context"])
-    ranker = fit.train_anew(
-        [Condition(snapshot, is_english=True), Condition(snapshot, is_english=True, meets_new_words=True)],
-        labels,
-        network,
-        fit.LARGE,
-        THRESHOLD,
-    )
-    listed = {word for word, _ in ranker.labels.listed}
-    ranker = replace(ranker, labels=_common_only(ranker.labels, snapshot, listed))
-    publishing.add_lexicon(snapshot, ranker, level=_COMPRESSION)
+        labels = replace(labels, counts=_common_only(labels.counts, model.snapshot()))
+    conditions = [Condition(snapshot, language), Condition(snapshot, language, meets_new_words=True)]
+    folds, network = folds_of(labels, snapshot.counts), ContextNetwork(snapshot.parts["context"])
+    ranker = fit.train_anew(hold_out(conditions, folds), language, network, fit.LARGE, THRESHOLD)
+    known = _common_only(fit.all_counts(folds, labels), snapshot, {word for word, _ in labels.counts.listed})
+    write_starter(snapshot, replace(ranker, labels=known), model.manifest(), folder)
 
+
+def write_starter(snapshot: Snapshot, ranker: Ranker, manifest: Manifest, folder: Path) -> None:
+    publishing.add_lexicon(snapshot, ranker, set(), COMPRESSION)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    manifest = model.manifest()
     with Model(folder).change() as change:
         version = change.stage_version(snapshot, manifest.posts, 0, manifest.settings)
         change.create(Manifest(id=STARTER_ID, posts=manifest.posts, tokens=manifest.tokens, versions=[version]))
@@ -76,33 +76,34 @@ def build_label_free_ranker(corpus: Corpus, work: Path) -> None:
     posts, labels = corpus.posts(), corpus.labels()
     large = learned(posts, work / "all").snapshot()
     middling, small = (learned(posts[::step], work / f"every-{step}").snapshot() for step in _SAMPLE_STEPS)
-    conditions = [Condition(snapshot, is_english=True, knows_labels=False) for snapshot in (large, middling, small)]
-    conditions += [Condition(middling, is_english=False, knows_labels=False), Condition(small, is_english=True)]
-    listed = labels.counts.listed
-    fewer = labels.counts.without(set(sorted({word for word, _ in listed})[::2]))
-    ranker = fit.train_anew(
-        conditions,
-        Labels(labels.posts[::_LABEL_FREE_STEP], fewer),
-        ContextNetwork.untrained(),
-        fit.MODEST,
-        _LABEL_FREE_THRESHOLD,
+    language, fewer = Language.of(ENGLISH), set(sorted({word for word, _ in labels.counts.listed})[::2])
+    conditions = [Condition(snapshot, language, knows_labels=False) for snapshot in (large, middling, small)]
+    folds = folds_of(Labels(labels.posts[::_LABEL_FREE_STEP], labels.counts.without(fewer)), large.counts)
+    held_out = hold_out([*conditions, Condition(small, language)], folds)
+    held_out += hold_out([Condition(middling, Language.of(UNDETERMINED), knows_labels=False)], folds)
+    ranker = fit.train_anew(held_out, language, ContextNetwork.untrained(), fit.MODEST, LABEL_FREE_THRESHOLD)
+    english.LABEL_FREE_RANKER.write_bytes(archive.pack(ranker.to_arrays(), COMPRESSION))
+
+
+def pruned(model: Model) -> Snapshot:
+    """Its common words and pairs, with coarse vectors. It has the output vectors too, for a new model to go on from."""
+    manifest, full = model.manifest(), model.snapshot()
+    counts = full.counts.most_frequent(len(full.counts.keys), MIN_COUNT)
+    clusters, svd = refresh.analyse(counts, manifest.settings, full, manifest.posts, refresh.Stopwatch())
+    inputs, targets = (
+        Vectors.of(model.vectors(counts.keys, side), _LEVELS) for side in (kernels.INPUT, kernels.OUTPUT)
     )
-    english.LABEL_FREE_RANKER.write_bytes(archive.pack(ranker.to_arrays(), _COMPRESSION))
+    common = counts.without_pairs_below(MIN_PAIR_COUNT)
+    snapshot = Snapshot.of(common, clusters, inputs, Vectors.of(svd[:], _LEVELS), COMPRESSION)
+    snapshot.parts["targets"] = archive.pack(targets.to_arrays(), COMPRESSION)
+    return snapshot
 
 
 def unlabelled_parts(model: Model, posts: Sequence[str], folder: Path, passes: int) -> dict[str, bytes]:
     """All of the starter that no label bears on."""
     if not folder.exists():
-        manifest, full = model.manifest(), model.snapshot()
-        counts = full.counts.most_frequent(len(full.counts.keys), MIN_COUNT)
-        clusters, svd = refresh.analyse(counts, manifest.settings, full, manifest.posts, refresh.Stopwatch())
-        inputs, targets = (
-            Vectors.of(model.vectors(counts.keys, side), _LEVELS) for side in (kernels.INPUT, kernels.OUTPUT)
-        )
-        pruned = counts.without_pairs_below(MIN_PAIR_COUNT)
-        parts = Snapshot.of(pruned, clusters, inputs, Vectors.of(svd[:], _LEVELS), _COMPRESSION).parts
-        parts["targets"] = archive.pack(targets.to_arrays(), _COMPRESSION)
-        parts["context"] = train_network(posts, counts, passes).blob
+        snapshot = pruned(model)
+        parts = snapshot.parts | {"context": train_network(posts, snapshot.counts, passes).blob}
         folder.mkdir()
         for name, blob in parts.items():
             (folder / name).write_bytes(blob)
@@ -111,7 +112,7 @@ def unlabelled_parts(model: Model, posts: Sequence[str], folder: Path, passes: i
 
 def _common_only(labels: LabelCounts, snapshot: Snapshot, also: Set[str] = frozenset()) -> LabelCounts:
     """Without the labels of rare words, which could point to a post."""
-    common = Dictionary(snapshot, LanguageModel.of(snapshot), LabelCounts(), is_english=True)
+    common = Dictionary(snapshot, LanguageModel.of(snapshot), LabelCounts(), Language.of(ENGLISH))
     words = sorted({word for word, _ in (*labels.labelled, *labels.listed)} - also)
     ends = common.ends_of(words)
     is_common = ((common.facts["count"][ends] > 0) | (common.facts["tier"][ends] <= DICTIONARY)).all(axis=1)

@@ -122,7 +122,8 @@ def fitted(features: np.ndarray, exists: np.ndarray, is_right: np.ndarray, start
 def main(posts: tuple[Path, ...]) -> None:
     random.seed(0)
     snapshot, spellings = Model(english.STARTER).snapshot(), defaultdict[str, Counter[str]](Counter)
-    dictionary = Dictionary(snapshot, LanguageModel.of(snapshot), Ranker.of(snapshot).labels, is_english=True)
+    ranker = Ranker.of(snapshot)
+    dictionary = Dictionary(snapshot, LanguageModel.of(snapshot), ranker.labels, ranker.language)
     for path in posts:
         for tag, uses in Counter(_TAG.findall(path.read_text())).items():
             spellings[tag.lower()][tag] += uses

@@ -134,7 +134,7 @@ def main(spans: Path, files: tuple[Path, ...]) -> None:
     random.seed(0)
     normalizer = Normalizer.load(never_write=[])
     snapshot = normalizer.snapshot
-    examiner = Examiner(Ranker.of(snapshot).describer(snapshot, LanguageModel.of(snapshot)))
+    examiner = Examiner(Ranker.of(snapshot).word_ranker(snapshot, LanguageModel.of(snapshot)).describer)
     posts = [post for path in files for post in path.read_text().split("\n")[:60_000]]
     random.shuffle(posts)
     sensitive = set(examiner.matcher.words[: examiner.matcher.targets.sensitive])

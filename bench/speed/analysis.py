@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.linalg import svds
+from sklearn.utils.extmath import randomized_svd
 
 from bench import peers
 from bench.report import timed
@@ -16,6 +17,8 @@ from state import brown
 from state.counting import ppmi
 from state.settings import Weighting
 from state.spaces import svd
+
+_EQUAL_ENERGY = 0.001
 
 
 def _bits(bigrams: csr_array, classes: np.ndarray) -> float:
@@ -60,8 +63,14 @@ def race_svd(bench: Workbench) -> None:
     before, after = bench.vocabularies
     rows, matrix = before.index.find(after.keys), ppmi.ppmi(after, Weighting())
     start = svd.decompose(ppmi.ppmi(before, Weighting())).vectors[rows] * (rows >= 0)[:, None]
-    their_seconds, (_, values, _) = timed(lambda: svds(matrix, 128))
+    exact = (svds(matrix, 128)[1] ** 2).sum()
+    turns = (timed(partial(randomized_svd, matrix, 128, n_iter=steps, random_state=0)) for steps in range(1, 20))
+    their_seconds = their_energy = 0.0
     for work, vectors in (("SVD from cold", None), ("SVD after 5% new posts", start)):
         seconds, found = timed(partial(svd.decompose, matrix, vectors))
-        energy = (found.singular_values**2).sum() / (values**2).sum()
-        compare(work, seconds, their_seconds, "s", "scipy's svds", f"{energy:.2%} of its energy")
+        energy = (found.singular_values**2).sum() / exact
+        while their_energy < energy - _EQUAL_ENERGY:  # It gets the fewest iterations that do as well.
+            their_seconds, (_, values, _) = next(turns)
+            their_energy = (values**2).sum() / exact
+        note = f"{energy:.2%} of the exact energy, against {their_energy:.2%}"
+        compare(work, seconds, their_seconds, "s", "`randomized_svd`", note)

@@ -14,7 +14,7 @@ from deploy import servers
 
 
 def race(bench: Workbench) -> None:
-    model, ports = bench.model, (servers.free_port(), servers.free_port())
+    model, ports = bench.starter, (servers.free_port(), servers.free_port())
     topic, redis = f"kafka://127.0.0.1:{ports[0]}/posts", f"redis://127.0.0.1:{ports[1]}"
     with ExitStack() as stack:
         with on_cores(CORES):
@@ -27,14 +27,13 @@ def race(bench: Workbench) -> None:
         compare("Kafka to counts and vectors, commits to Redis included", ours, theirs, "posts/s", "glue")
         with on_cores(CORES):
             cost = run("learn", topic, "--model", redis, "--from-scratch", "--exit-at-end")
-            run("produce", bench.write("thrice.txt", bench.unseen * 3), f"{topic}-raw")
-            relay = run("normalize", f"{topic}-raw", "--to", f"{topic}-clean", "--model", model, "--exit-at-end")
+            relay = run("normalize", topic, "--to", f"{topic}-clean", "--model", model, "--exit-at-end")
         alone(
             "`tmrw learn` from Kafka into Redis, start to exit, two cores",
             f"{cost.seconds:.0f} s",
             f"{cost.gigabytes:.2f} GB",
         )
-        alone("Topic to topic, two cores, broker included", f"{3 * len(bench.unseen) / relay.seconds:,.0f} posts/s")
+        alone("Topic to topic, two cores, broker included", f"{len(bench.posts) / relay.seconds:,.0f} posts/s")
 
 
 def _glue_rate(port: int, posts: int) -> float:

@@ -2,12 +2,12 @@
 
 import gc
 import re
-import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -15,6 +15,7 @@ import msgspec
 from bench import speller
 from bench.product import command, cost_of, peak_gigabytes, run
 from bench.report import timed
+from bench.speed.odd_inputs import unknown_words
 from bench.speed.workbench import CORES, Workbench, alone, compare, on_cores
 from normalizer import Normalizer
 from normalizer.evaluation import evaluate, score
@@ -23,26 +24,38 @@ from state.model import Model
 
 
 def race(bench: Workbench) -> None:
-    posts, peer, note = bench.unseen, speller.WordByWord(), ""
+    """Each side starts each row with nothing remembered."""
+
+    def rate(posts: list[str], one_by_one: bool = False) -> float:
+        normalizer = Normalizer.load(bench.starter)
+        normalizer.warm_up()
+        gc.freeze()
+        work = (
+            partial(list, map(normalizer.normalize, posts)) if one_by_one else partial(normalizer.normalize_many, posts)
+        )
+        return len(posts) / timed(work)[0]
+
+    peer, note = speller.WordByWord(), ""
+    theirs = len(bench.posts) / timed(lambda: peer.normalize(bench.posts))[0]
     if bench.labels:
         gold = read_posts(bench.labels / "dev.norm")
         their_f1 = score(gold, [[peer.correct(token) for token, _ in post] for post in gold]).f1
-        note = f"F1 {evaluate(Normalizer.load(bench.model), gold).f1} against {their_f1}"
-    normalizer = Normalizer.load(bench.model)
-    normalizer.warm_up()
-    gc.freeze()
-    ours, theirs = (len(posts) / timed(lambda: work(posts))[0] for work in (normalizer.normalize_many, peer.normalize))  # noqa: B023
-    compare("Normalizing unseen posts, library", ours, theirs, "posts/s", "symspellpy", note)
+        note = f"F1 {evaluate(Normalizer.load(bench.starter), gold).f1} against {their_f1}"
+    compare("Normalizing, library", rate(bench.posts), theirs, "posts/s", "symspellpy", note)
+    alone("The same, one post a call", f"{rate(bench.posts, one_by_one=True):,.0f} posts/s")
+    unknown = unknown_words(bench.sample).decode().splitlines()
+    compare("The same, for nothing but unknown words", rate(unknown), rate(bench.sample), "posts/s", "real posts")
 
-    third = bench.posts[-(len(bench.posts) // 3) :]
-    for work, lines, model in (
-        ("The same, `tmrw normalize` from start to exit", posts, ("--model", bench.model)),
-        (f"The same, for {len(third):,} posts", third, ("--model", bench.model_without(third))),
-        ("The same, for one line", ["c u 2mrw qzxv"], ()),
+    for work, lines in (
+        ("`tmrw normalize`, start to exit", bench.posts),
+        ("The same, for one line", ["c u 2mrw qzxv"]),
     ):
         file = bench.write("input.txt", lines)
-        ours = run("normalize", file, *model).seconds
-        compare(work, ours, cost_of([sys.executable, speller.__file__, str(file)]).seconds, "s", "symspellpy")
+        ours, peers = (
+            run("normalize", file, "--model", bench.starter),
+            cost_of([sys.executable, speller.__file__, file]),
+        )
+        compare(work, ours.seconds, peers.seconds, "s", "symspellpy", f"{ours.gigabytes:.2f} GB")
 
 
 @contextmanager
@@ -57,8 +70,8 @@ def serving(model: Path) -> Iterator[tuple[int, str]]:
 
 
 def load_server(bench: Workbench) -> None:
-    bodies = bench.write("bodies.jsonl", [msgspec.json.encode({"text": post}).decode() for post in bench.unseen])
-    model = shutil.copytree(bench.model, bench.scratch / "served")
+    bodies = bench.write("bodies.jsonl", [msgspec.json.encode({"text": post}).decode() for post in bench.sample])
+    model = bench.new_model("served")
     with serving(model) as (server, address):
 
         def load(work: str, connections: int, pause: int, seconds: int = 10) -> None:
@@ -73,7 +86,7 @@ def load_server(bench: Workbench) -> None:
         load("HTTP, single unseen posts, flat out", 32, 0)
         load("HTTP, paced", 20, 9)
         with on_cores(CORES[-1:]):
-            learn = command("learn", bench.write("unseen.txt", bench.unseen), "--model", model)
+            learn = command("learn", bench.write("unseen.txt", bench.sample), "--model", model)
             learner = subprocess.Popen(["nice", *learn])  # It shares wrk's core, and wrk's waits would count.
         load("The same, through a refresh and the swap", 20, 9, seconds=20)
         current = Model(model).manifest().current

@@ -5,9 +5,13 @@ import gzip
 import io
 import json
 import random
+import re
 import string
 from collections.abc import Callable, Iterable, Sequence
 
+import pandas
+
+_CONTROL = re.compile(r"[\x00-\x1f]")  # A workbook cannot hold these.
 _TIME = 1_700_000_000
 _OTHER_SCRIPTS = (
     str.maketrans(string.ascii_letters, "".join(map(chr, range(0x410, 0x410 + 52)))),
@@ -29,7 +33,7 @@ def _table(posts: Sequence[str]) -> bytes:
     return buffer.getvalue().encode()
 
 
-def _unknown_words(posts: Sequence[str]) -> bytes:
+def unknown_words(posts: Sequence[str]) -> bytes:
     chance = random.Random(0)
     words = ([chance.choices(string.ascii_lowercase, k=len(word)) for word in post.split()] for post in posts)
     return _lines(" ".join(map("".join, post)) for post in words)
@@ -43,6 +47,14 @@ def _emoji(posts: Sequence[str]) -> bytes:
     )
 
 
+def _saved(write: Callable[[pandas.DataFrame, io.BytesIO], object]) -> Callable[[Sequence[str]], bytes]:
+    def content(posts: Sequence[str]) -> bytes:
+        write(pandas.DataFrame({"text": [_CONTROL.sub(" ", post) for post in posts]}), buffer := io.BytesIO())
+        return buffer.getvalue()
+
+    return content
+
+
 def _commit(post: str) -> object:
     return {"operation": "create", "collection": "app.bsky.feed.post", "record": {"text": post, "langs": ["en"]}}
 
@@ -54,6 +66,8 @@ INPUTS: dict[str, tuple[str, Callable[[Sequence[str]], bytes]]] = {
     "CSV": ("csv", _table),
     "JSON Lines": ("jsonl", _json_lines(lambda post: {"text": post, "created_at": _TIME})),
     "A JSON array": ("json", lambda posts: json.dumps([{"text": post} for post in posts], indent=2).encode()),
+    "Parquet": ("parquet", _saved(pandas.DataFrame.to_parquet)),
+    "Excel": ("xlsx", _saved(lambda table, file: table.to_excel(file, index=False))),
     "Twitter v1.1": ("jsonl", _json_lines(lambda post: {"id_str": "1", "full_text": post, "user": {"id": 1}})),
     "X v2": ("jsonl", _json_lines(lambda post: {"data": {"id": "1", "text": post}})),
     "Bluesky": ("jsonl", _json_lines(lambda post: {"did": "d", "time_us": _TIME * 10**6, "commit": _commit(post)})),
@@ -67,5 +81,5 @@ INPUTS: dict[str, tuple[str, Callable[[Sequence[str]], bytes]]] = {
     "Emoji after each word": ("txt", _emoji),
     "Cyrillic": ("txt", lambda posts: _lines(post.translate(_OTHER_SCRIPTS[0]) for post in posts)),
     "Han, with no spaces": ("txt", lambda posts: _lines(post.translate(_OTHER_SCRIPTS[1]) for post in posts)),
-    "Nothing but unknown words": ("txt", _unknown_words),
+    "Nothing but unknown words": ("txt", unknown_words),
 }

@@ -14,9 +14,21 @@ from bench.speed.odd_inputs import INPUTS
 from bench.speed.workbench import Workbench
 
 _EXPORTS = ("vectors", "svd", "clusters", "lexicon", "synonyms", "bigrams", "ppmi", "vocabulary")
-_QUERIES = ("status", "similar the", "variants the", "similarity the a", "analogy the a i", "contexts the")
+_QUERIES = (
+    "status",
+    "similar the",
+    "variants the",
+    "similarity the a",
+    "analogy the a i",
+    "contexts the",
+    "new",
+    "topics",
+    "drift",
+    "review log",
+)
 _ROUTES = (
-    *(f"words/the?by={by}" for by in ("skipgram", "svd", "brown", "ppmi")),
+    *(f"words/the?by={by}" for by in ("skipgram", "svd", "brown", "ppmi", "lda")),
+    *("new", "topics", "review", "decisions", "watched", "entry?word=tmrw"),
     *("similarity?a=the&b=a", "analogy?a=the&b=a&c=i", "drift?word=the", "map?word=the", "tree?path=0", "status"),
 )
 
@@ -26,19 +38,22 @@ def _shown(cost: Cost) -> str:
 
 
 def inputs(bench: Workbench) -> None:
-    sizes = (10, len(bench.unseen))
+    sizes = (len(bench.sample) // 10, len(bench.sample))
     heading("Input", *(f"`{name}`, {size:,} posts" for name in ("learn", "normalize") for size in sizes))
     for number, (kind, (suffix, content)) in enumerate(INPUTS.items()):
         paths = [bench.scratch / f"{size}.{suffix}" for size in sizes]
         for path, size in zip(paths, sizes, strict=True):
-            path.write_bytes(content(bench.unseen[:size]))
+            path.write_bytes(content(bench.sample[:size]))
         costs = [run("learn", path, "--model", f"{path}-{number}", "--from-scratch") for path in paths]
-        costs += [run("normalize", path, "--to", path.with_name(f"clean-{path.name}")) for path in paths]
+        costs += [
+            run("normalize", path, "--to", path.with_name(f"clean-{path.name}"), "--model", bench.starter)
+            for path in paths
+        ]
         row(kind, *(f"{cost.seconds:.1f} s" for cost in costs))
 
 
 def commands(bench: Workbench) -> None:
-    model, scratch, ten = bench.model, bench.scratch, bench.write("ten.txt", bench.unseen[:10])
+    model, scratch, ten = bench.learned, bench.scratch, bench.write("ten.txt", bench.sample[:10])
     heading("Command, on the corpus's model", "Start to exit")
     copied = ("--model", scratch / "copied")
     row("`copy`", _shown(run("copy", model, scratch / "copied")))
@@ -49,7 +64,7 @@ def commands(bench: Workbench) -> None:
         row("`train`", _shown(run("train", bench.labels / "train.norm", *copied)))
         row("`evaluate`", _shown(run("evaluate", bench.labels / "dev.norm", *copied)))
         row("`score`", _shown(run("score", bench.data / "similarity/men3000.tsv", *copied)))
-    row("`features`, 10,000 posts", _shown(run("features", bench.write("some.txt", bench.unseen[:10_000]), *copied)))
+    row("`features`, 10,000 posts", _shown(run("features", bench.write("some.txt", bench.sample[:10_000]), *copied)))
     row("`plot`", _shown(run("plot", "the", "--neighbours", 25, "--to", scratch / "map.png", *copied)))
     for arguments in chain(_QUERIES, (f"export {part}" for part in _EXPORTS)):
         row(f"`{arguments}`", _shown(run(*arguments.split(), "--model", model)))
@@ -57,8 +72,10 @@ def commands(bench: Workbench) -> None:
         with patch.dict(os.environ, NUMBA_CACHE_DIR=str(scratch / f"{work}-kernels")):
             row(f"The first `{work}` on a machine, which compiles", _shown(run(*arguments.split(), ten)))
 
+
+def routes(bench: Workbench) -> None:
     heading("Route", "First request", "Later ones")
-    with serving(model) as (_, address):
+    with serving(bench.learned) as (_, address):
         connection = HTTPConnection(address.removeprefix("http://"))
         for route in _ROUTES:
             first, *later = (1000 * timed(partial(_get, connection, route))[0] for _ in range(20))

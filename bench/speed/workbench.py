@@ -8,15 +8,17 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from bench.product import read_corpus, run
+from bench.product import run
 from bench.report import row
 from state.counting.counts import Counts, Tally
+from state.model import Model
 from state.snapshot import MAX_VOCABULARY, MIN_COUNT
 from state.text.tokenizer import Tokens, tokenize
+from stream.learning import lifecycle
 
 CORES = sorted(os.sched_getaffinity(0))
 PEER_POSTS = 150_000  # The slow peers read this many. They only slow down as they go on, so this flatters them.
-_UNSEEN_POSTS = 100_000
+_SAMPLE = 100_000
 _BATCH = 4000
 
 
@@ -43,11 +45,11 @@ def alone(work: str, figure: str, note: str = "") -> None:
 
 
 class Workbench:
-    def __init__(self, corpus: Sequence[str], data: Path | None, scratch: Path) -> None:
-        self.data, self.scratch, self.posts = data, scratch, read_corpus(corpus)
+    def __init__(self, posts: list[str], starter: Path, data: Path | None, scratch: Path) -> None:
+        """The `starter` has learned none of the posts."""
+        self.posts, self.starter, self.data, self.scratch = posts, starter, data, scratch
         self.labels = data / "normalization/multilexnorm/en" if data else None
-        self.file = self.write("posts.txt", self.posts)
-        self.unseen = self.posts[-min(_UNSEEN_POSTS, len(self.posts) // 5) :]
+        self.file, self.sample = self.write("posts.txt", posts), posts[:_SAMPLE]
 
     def write(self, name: str, lines: Iterable[str]) -> Path:
         (self.scratch / name).write_text("\n".join(lines) + "\n")
@@ -57,16 +59,17 @@ class Workbench:
         posts = self.posts[start:end]
         return (tokenize(posts[at : at + _BATCH]) for at in range(0, len(posts), _BATCH))
 
-    @cached_property
-    def model(self) -> Path:
-        return self.model_without(self.unseen)
+    def new_model(self, name: str) -> Path:
+        """One that has just begun from the starter."""
+        (self.scratch / name).mkdir()
+        lifecycle.create(Model(self.scratch / name), self.starter)
+        return self.scratch / name
 
-    def model_without(self, last_posts: Sequence[str]) -> Path:
-        model = self.scratch / f"without-{len(last_posts)}"
+    @cached_property
+    def learned(self) -> Path:
+        """The starter, after it has learned the posts."""
         with on_cores(CORES):
-            run("learn", self.write("seen.txt", self.posts[: -len(last_posts)]), "--model", model, "--from-scratch")
-            if self.labels:
-                run("train", self.labels / "train.norm", "--with-model-labelled", "--model", model)
+            run("learn", self.file, "--model", model := self.new_model("learned"), "--lsa")
         return model
 
     @cached_property

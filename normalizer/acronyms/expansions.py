@@ -48,7 +48,7 @@ def expansions(
         return {}
     proposals, counts = candidates(snapshot, words), snapshot.counts
     rows, confidences = (scorer or Scorer.built_in()).best(proposals)
-    if not proposals.is_english:
+    if not proposals.has_dictionary:
         confidences *= _MAX_FOREIGN_CONFIDENCE
     column, found = proposals.of_phrase, dict[str, list[Expansion]]()
     for row, confidence in zip(rows.tolist(), confidences.tolist(), strict=True):

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
-from normalizer import english
 from normalizer.acronyms import initials
+from normalizer.language import ENGLISH, Language
+from normalizer.language_id import language_of
+from normalizer.word_list import UNLISTED
 from state.counting.counts import OPENING, SHOUTED, TITLED, Counts
 from state.counting.phrases import CONTEXTS, MAX_WORDS
 from state.counting.table import Table, table_of
@@ -37,12 +39,12 @@ class Proposals:
     uses: np.ndarray  # Of the phrase.
     of_phrase: Columns  # These tell an acronym's phrases apart,
     of_word: Columns  # and these tell acronyms from other words.
-    is_english: bool
+    has_dictionary: bool  # Without one, ordinary short words pass for acronyms.
 
     def rows(self, chosen: np.ndarray) -> "Proposals":
         of_phrase, of_word = ({name: part[name][chosen] for name in part} for part in (self.of_phrase, self.of_word))
         return Proposals(
-            self.acronyms[chosen], self.phrases[chosen], self.uses[chosen], of_phrase, of_word, self.is_english
+            self.acronyms[chosen], self.phrases[chosen], self.uses[chosen], of_phrase, of_word, self.has_dictionary
         )
 
     def spell(self, row: int, counts: Counts) -> str:
@@ -51,24 +53,24 @@ class Proposals:
 
 def ordinary_words() -> np.ndarray:
     """The keys of the English words that are too well known to be examined as acronyms."""
-    word_list = english.word_list()
+    word_list = Language.of(ENGLISH).word_list
     rows = np.flatnonzero(word_list.tiers[:, 0] <= _ORDINARY_TIER)
     return word_list.keys[[row for row in rows.tolist() if len(word_list.words[row]) <= MAX_WORDS]]
 
 
 def propose(snapshot: Snapshot, ids: np.ndarray) -> Proposals:
     """For those of these words that are frequent, short and not ordinary."""
-    counts, word_list = snapshot.counts, english.word_list()
-    is_english = word_list.is_language_of(counts.keys, counts.frequency)
+    language = language_of(snapshot.counts.keys, snapshot.counts.frequency)
+    counts, word_list = snapshot.counts, language.word_list
     listed = KeyIndex(word_list.keys).find(counts.keys)
-    if not is_english:
-        listed[:] = -1
-    tiers = np.where(listed[:, None] >= 0, word_list.tiers[listed], english.UNLISTED)
+    tiers = np.vstack([word_list.tiers, [UNLISTED] * 3])[
+        listed if language.has_dictionary else np.full_like(listed, -1)
+    ]
     ids = np.unique(ids[(counts.frequency[ids] >= MIN_USES) & (tiers[ids, 0] > _ORDINARY_TIER)])
     is_short = [1 < len(word) <= MAX_WORDS and word.isalnum() and not word.isdigit() for word in counts.words[ids]]
     ids = ids[np.array(is_short, bool)]
 
-    is_standard = _is_standard(counts, tiers) if is_english else np.ones(len(tiers), bool)
+    is_standard = _is_standard(counts, tiers) if language.has_dictionary else np.ones(len(tiers), bool)
     joined = initials.compounds(counts.words[:_COMPOUND_WORDS].tolist())
     lone_words = np.array(list(joined), np.int64)
     phrases, neighbours = _phrases(snapshot, lone_words)
@@ -89,14 +91,14 @@ def propose(snapshot: Snapshot, ids: np.ndarray) -> Proposals:
     of_phrase = dict(zip(_FITS, fits, strict=True))
     of_phrase |= _describe_phrases(snapshot, ids[owner], phrases[row], uses[row])
     of_word = _describe_words(counts, ids, seen, background)
-    zipf = np.where(listed[ids, None] >= 0, word_list.zipf[listed[ids]] / 10, 0)
+    general, foreign = (np.append(zipf, 0)[listed[ids]] / 10 for zipf in (word_list.general, word_list.foreign))
     of_word |= {
         "is_word": tiers[ids, 0] <= 70,
         "is_name": tiers[ids, 1] <= 70,
-        "is_foreign": np.maximum(0, zipf[:, 1:].max(axis=1) - zipf[:, 0]),
+        "is_foreign": np.maximum(0, foreign - general),
     }
     of_word = {name: column[owner] for name, column in of_word.items()}
-    return Proposals(ids[owner], phrases[row], uses[row], of_phrase, of_word, is_english)
+    return Proposals(ids[owner], phrases[row], uses[row], of_phrase, of_word, language.has_dictionary)
 
 
 def _is_standard(counts: Counts, tiers: np.ndarray) -> np.ndarray:

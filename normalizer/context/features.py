@@ -24,6 +24,7 @@ NEIGHBOURS: Features = {
     "capitals_beside": Feature("How many of its two neighbours have a capital within a sentence"),
     "names_beside": Feature("The greater of its neighbours' shares of uses with a capital"),
     "unknown_beside": Feature("How many of its neighbours are outside the vocabulary"),
+    "foreign_nearby": Feature("How much likelier the words nearby are in another language", -1),
     "noise_beside": Feature("The sum of its neighbours' chances of being variants", 1),
 }
 
@@ -33,7 +34,9 @@ POST: Features = {
     "unknown_share": Feature("The share of its other words that are outside the vocabulary"),
     "titled_share": Feature("The share of its words that have a capital within a sentence"),
     "upper_share": Feature("The share of its words that are all in capitals"),
-    "formality": Feature("How much commoner its words are in general English than in the stream, on average", -1),
+    "accents": Feature("Its letters that have an accent"),
+    "accents_lost": Feature("The sum of its other words' chances of having lost an accent"),
+    "formality": Feature("How much commoner its words are in general use than in the stream, on average", -1),
     "is_finished": Feature("Whether it opens with a capital and has a full stop", -1),
     "foreignness": Feature("How much likelier its words are in another language", -1),
 }

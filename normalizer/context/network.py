@@ -82,7 +82,7 @@ def read_gap(weights: Weights, around: np.ndarray, rows: np.ndarray, hidden: np.
     active_rows(around, rows)
     for axis in range(WIDTH):
         hidden[axis] = 0
-    for active in range(ACTIVE_ROWS):
+    for active in range(ACTIVE_ROWS if len(weights.biases) > 1 else 0):  # An untrained network has one row, of zeros.
         row, scale = weights.inputs[rows[active]], weights.input_scales[rows[active]]
         for axis in range(WIDTH):
             hidden[axis] += scale * np.float32(row[axis])

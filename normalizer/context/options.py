@@ -4,16 +4,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from normalizer.context.features import CONTEXT_RECORD
 from normalizer.context.network import ACTIVE_ROWS, REACH, WIDTH, Weights, gap_lift, read_gap
-from normalizer.english import DICTIONARY
 from normalizer.forest import lead
+from normalizer.language_id import SHORT, SILENT, TELLING, Identifier, foreignness, has_own_word
 from normalizer.language_model import LanguageModel, far_lifts, near_lifts
+from normalizer.spelling.forms import accents_in
+from normalizer.word_list import DICTIONARY
+from normalizer.words.dictionary import NAME_SHARE
 from normalizer.words.features import SHORTLIST_FEATURES
 from normalizer.words.shortlists import Rows
 from state.jit.kernel import kernel, step
 from state.text.tokenizer import CASE_MASK, LOWER, NUMBER, OPENS_SENTENCE, TITLE, UPPER, WORD
 
-_LOG_ODDS, _SHARE, _TIER, _SPACES = (list(SHORTLIST_FEATURES).index(n) for n in ("log_odds", "share", "tier", "spaces"))
+_LOG_ODDS, _SHARE, _TIER, _SPACES, _LABELLED_SHARE, _ACCENTS_GAINED = map(
+    list(SHORTLIST_FEATURES).index, ("log_odds", "share", "tier", "spaces", "labelled_share", "accents_gained")
+)
+# A word is left alone among foreign words, and in a foreign post unless those around it are plainly not.
+_FOREIGN, _NATIVE, _LANGUAGE_REACH = 1.3, -0.7, 5
 _HOPELESS = -4.5  # A real word's option is dropped if the network puts its log posterior below this.
 _EVIDENT = 1.0  # Above this, the words that follow are read as following the form.
 _SELDOM = 0.02
@@ -21,7 +29,8 @@ _NO_GAIN = 50.0  # For a word with no inflected form.
 _SHOUTING = 0.4  # A post with a greater share of its words in capitals is shouted.
 _NEARBY, _TOPIC_REACH = 20, 12  # Tokens.
 _FUNCTION_WORDS, _COMMON_WORDS = 150, 10_000  # Ranks by frequency.
-FIRST, LAST, ENTRY = range(3)  # Columns of an option: its first and last token, and its row in `Rows`.
+# An option's columns: its first and last token, its row in `Rows`, its kind, and two flags for writing its form.
+FIRST, LAST, ENTRY, KIND, IS_NAME, IS_ELIDED = range(6)
 
 
 class Passage(NamedTuple):
@@ -31,11 +40,10 @@ class Passage(NamedTuple):
     offsets: np.ndarray
     starts: np.ndarray
     ends: np.ndarray
+    keys: np.ndarray
     kinds: np.ndarray
     cases: np.ndarray
-    ids: np.ndarray  # Of each token's shortlist, or -1.
-    pair_ids: np.ndarray  # The same, for each token together with the next.
-    foreignness: np.ndarray  # Of each post.
+    ids: np.ndarray  # (2, tokens): of each token's shortlist, and of that for it together with the next, or -1.
 
 
 class Background(NamedTuple):
@@ -43,8 +51,9 @@ class Background(NamedTuple):
 
     model: LanguageModel
     network: Weights
+    identifier: Identifier
     titled: np.ndarray  # Each word's share of uses with a capital.
-    formality: np.ndarray  # How much commoner each is in general English than in the stream.
+    formality: np.ndarray  # How much commoner each is in general use than in the stream.
     inflected: np.ndarray  # The network's id of each word with an added s, or 0.
     codes: np.ndarray  # Of the skip-gram vectors.
     inverse_norms: np.ndarray
@@ -61,6 +70,7 @@ class _Summary(NamedTuple):
     titled: int
     upper: int
     noise: float
+    accents_lost: float
     formality: float
     is_finished: bool
 
@@ -91,14 +101,15 @@ def _summarize(
     """Also fill in `noise`, each token's chance of being a variant."""
     start, end = passage.offsets[post], passage.offsets[post + 1]
     words = unknown = titled = upper = 0
-    total, formal, has_full_stop = 0.0, 0.0, False
+    total, accents_lost, formal, has_full_stop = 0.0, 0.0, 0.0, False
     for token in range(start, end):
         has_full_stop |= (
             passage.text[passage.starts[token]] == ord(".") and passage.ends[token] == passage.starts[token] + 1
         )
-        first, last = _shortlist(entries, passage.ids[token] if passage.kinds[token] <= NUMBER else -1)
+        first, last = _shortlist(entries, passage.ids[0, token] if passage.kinds[token] <= NUMBER else -1)
         noise[token] = _prior(entries.values[first]) if last > first else 0
         total += noise[token]
+        accents_lost += noise[token] if last > first and entries.values[first, _ACCENTS_GAINED] > 0 else 0
         if passage.kinds[token] == WORD:
             words += 1
             unknown += own[token] < 0
@@ -106,7 +117,7 @@ def _summarize(
             titled += passage.cases[token] == TITLE
             upper += passage.cases[token] & CASE_MASK == UPPER
     is_finished = has_full_stop and passage.cases[start] == OPENS_SENTENCE + TITLE
-    return _Summary(start, end, words, unknown, titled, upper, total, formal, is_finished)
+    return _Summary(start, end, words, unknown, titled, upper, total, accents_lost, formal, is_finished)
 
 
 @step
@@ -114,7 +125,7 @@ def _read_as_standard(passage: Passage, entries: Rows, post: _Summary, noise: np
     """A neighbour that is probably a variant is read as its standard form. Among other variants, less will do."""
     for token in range(post.start, post.end):
         if noise[token] > 0.1 and noise[token] + 1.5 * (post.noise - noise[token]) / (post.words + 2) > 0.5:
-            first, last = entries.ends[entries.spans[passage.ids[token], 0]]
+            first, last = entries.ends[entries.spans[passage.ids[0, token], 0]]
             if first >= 0 and last >= 0:
                 read[0, token], read[1, token] = last, first
 
@@ -175,8 +186,8 @@ def _describe_place(
 def _count_nearby(row: Any, passage: Passage, token: int, form: int, post: _Summary) -> None:
     row.repeats, row.form_nearby = -1, 0
     for other in range(max(post.start, token - _NEARBY), min(post.end, token + _NEARBY)):
-        row.repeats += passage.ids[other] == passage.ids[token]
-        row.form_nearby += form >= 0 and passage.ids[other] == form
+        row.repeats += passage.ids[0, other] == passage.ids[0, token]
+        row.form_nearby += form >= 0 and passage.ids[0, other] == form
 
 
 @step
@@ -195,42 +206,58 @@ def _describe_topic(row: Any, background: Background, own: np.ndarray, token: in
     row.topic = total / count if count else -1
 
 
-@kernel
-def count_options(passage: Passage, entries: Rows) -> int:
-    """At most."""
-    count = 0
-    for token in range(len(passage.ids)):
-        for word in (passage.ids[token] if passage.kinds[token] <= NUMBER else np.int32(-1), passage.pair_ids[token]):
-            count += entries.spans[word, 1] if word >= 0 else 0
-    return count
+@step
+def _is_name(row: Any) -> bool:
+    is_unseen_name = row.form_titled < 0 and row.form_name_tier <= DICTIONARY < row.form_tier
+    return (row.form_titled > NAME_SHARE or is_unseen_name) and row.spaces == 0
+
+
+@step
+def _note_what_tokens_say(passage: Passage, entries: Rows, post: _Summary, says: np.ndarray) -> None:
+    """Of their language. A name says nothing: "São Paulo" is as much at home in English."""
+    for token in range(post.start, post.end):
+        first, last = _shortlist(entries, passage.ids[0, token])
+        is_slang = last > first and entries.values[first, _LABELLED_SHARE] > 0.3
+        says[token] = SHORT if is_slang or passage.ends[token] - passage.starts[token] <= 2 else TELLING
+        if passage.kinds[token] != WORD or (passage.cases[token] == TITLE and 2 * post.titled <= post.words):
+            says[token] = SILENT
 
 
 @kernel
-def list_options(background: Background, passage: Passage, entries: Rows, rows: np.ndarray) -> np.ndarray:
-    """Returns the options in order of token, and fills as many of `rows`, which are of `CONTEXT_RECORD`."""
+def list_options(background: Background, passage: Passage, entries: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the options in order of token, and their rows of `CONTEXT_RECORD`."""
+    size, most = len(passage.kinds), 0
+    for span in range(2 * size):
+        begin, end = _shortlist(entries, passage.ids[span & 1, span >> 1])
+        most += end - begin
+    rows = np.empty(most, CONTEXT_RECORD)
     model, network, titled, edge = background.model, background.network, background.titled, background.edge
-    values = rows.view(np.float32).reshape(len(rows), rows.itemsize // 4)
-    options, sides = np.empty((len(rows), 3), np.int64), np.empty((len(rows), 8), np.int32)
-    own, read = np.empty(len(passage.ids), np.int32), np.empty((2, len(passage.ids)), np.int32)
+    values, options, sides = rows.view(np.float32), np.empty((most, 6), np.int64), np.empty((most, 8), np.int32)
+    own, read, says = np.empty(size, np.int32), np.empty((2, size), np.int32), np.empty(size, np.int32)
+    identifier, keys = background.identifier, passage.keys
+    advantages = np.empty(identifier.zipf.shape[1], np.int32)
     for token in range(len(own)):
-        own[token] = read[0, token] = read[1, token] = passage.ids[token] if passage.ids[token] < len(titled) else -1
+        own[token] = read[0, token] = read[1, token] = (
+            passage.ids[0, token] if passage.ids[0, token] < len(titled) else -1
+        )
     noise, count = np.empty(len(own), np.float32), 0
-    around, active, hidden = np.empty(2 * REACH, np.int32), np.empty(ACTIVE_ROWS, np.int64), np.zeros(WIDTH, np.float32)
+    around, active, hidden = np.empty(2 * REACH, np.int32), np.empty(ACTIVE_ROWS, np.int64), np.empty(WIDTH, np.float32)
     for number in range(len(passage.offsets) - 1):
         post = _summarize(background.formality, passage, entries, number, own, noise)
         _read_as_standard(passage, entries, post, noise, read)
+        accents, foreign, is_mixed = -1, 0.0, False  # These wait for a post's first option.
         for span in range(2 * post.start, 2 * post.end):
             first, last = span >> 1, span + 1 >> 1
-            begin, end = _shortlist(entries, passage.pair_ids[first] if last > first else passage.ids[first])
+            begin, end = _shortlist(entries, passage.ids[span & 1, first])
             if begin == end or passage.kinds[first] > NUMBER or _is_seldom_wrong(entries.values[begin], noise[first]):
                 continue
             for place in range(REACH):
                 around[place] = network.ids[_neighbour(read[0], first - REACH + place, post, edge)]
                 around[REACH + place] = network.ids[_neighbour(read[1], last + 1 + place, post, edge)]
             as_written = network.ids[own[first]] if last == first else 0
-            if len(network.biases) > 1:  # An untrained network has one row, of zeros.
-                read_gap(network, around, active, hidden)
+            read_gap(network, around, active, hidden)
             own_lift, rare_lift = gap_lift(network, hidden, as_written), gap_lift(network, hidden, 0)
+            nearby = np.inf
             for entry in range(begin, end):
                 head, tail = network.ids[entries.ends[entry, 0]], network.ids[entries.ends[entry, 1]]
                 form_lift = max(gap_lift(network, hidden, head), gap_lift(network, hidden, tail))
@@ -243,20 +270,39 @@ def list_options(background: Background, passage: Passage, entries: Rows, rows: 
                 )
                 if is_comparable and log_prior + form_lift - own_lift < _HOPELESS:
                     continue
+                if accents < 0:
+                    accents = accents_in(passage.text[passage.starts[post.start] : passage.ends[post.end - 1]])
+                    _note_what_tokens_say(passage, entries, post, says)
+                    foreign = foreignness(identifier, keys[post.start : post.end], says[post.start :], advantages)
+                    is_mixed = identifier.is_often_mixed and has_own_word(identifier, keys[post.start : post.end])
+                if nearby == np.inf:
+                    start, stop = max(post.start, first - _LANGUAGE_REACH), min(post.end, last + _LANGUAGE_REACH + 1)
+                    is_whole = stop - start == post.end - post.start
+                    nearby = (
+                        foreign if is_whole else foreignness(identifier, keys[start:stop], says[start:], advantages)
+                    )
+                is_foreign = nearby > _FOREIGN or (foreign > _FOREIGN and nearby > _NATIVE)
+                if is_foreign and not (is_mixed and entries.values[entry, _LABELLED_SHARE] > 0.3):
+                    continue
                 if entry == begin and first == last and tail and log_prior + form_lift - own_lift > _EVIDENT:
                     read[0, first] = entries.ends[entry, 1]  # Or "c u" would count as evidence that "u" is right.
                 for column in range(entries.values.shape[1]):
-                    values[count, column] = entries.values[entry, column]
+                    values[count * rows.itemsize // 4 + column] = entries.values[entry, column]
                 row = rows[count]
                 _describe_place(row, passage, titled, first, last, post, (own, noise))
                 _count_nearby(row, passage, first, entries.ends[entry, 0] if head == tail else -1, post)
                 _describe_topic(row, background, own, first, entries.ends[entry, 1], post)
-                row.foreignness, row.posterior = passage.foreignness[number], log_prior
+                row.foreignness, row.foreign_nearby, row.posterior = foreign, nearby, log_prior
+                row.accents, row.accents_lost = accents, post.accents_lost
+                if post.accents_lost and first == last and entries.values[begin, _ACCENTS_GAINED] > 0:
+                    row.accents_lost -= noise[first]
                 row.network_lift, row.network_gain, row.rare_lift = form_lift, form_lift - own_lift, rare_lift
                 inflected = background.inflected[own[first]] if as_written else 0
                 row.inflected_gain = form_lift - gap_lift(network, hidden, inflected) if inflected else _NO_GAIN
                 row.network_knows = (head > 0 and tail > 0) + 2 * (as_written > 0)
                 options[count, FIRST], options[count, LAST], options[count, ENTRY] = first, last, entry
+                options[count, KIND], options[count, IS_NAME] = entries.kinds[entry], _is_name(row)
+                options[count, IS_ELIDED] = row.elided
                 for side in range(2):
                     near = last + 1 if side else first - 1
                     is_inside = post.start <= near < post.end
@@ -270,7 +316,7 @@ def list_options(background: Background, passage: Passage, entries: Rows, rows: 
                     )
                 count += 1
     _describe_fit(model, options[:count], sides[:count], rows[:count])
-    return options[:count]
+    return options[:count], rows[:count]
 
 
 @kernel

@@ -5,9 +5,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from normalizer import english
 from normalizer.decisions.letters import Letters, begin_with
 from normalizer.decisions.slips import SlipIndex
+from normalizer.language import Language, language_in
+from normalizer.word_list import UNLISTED
 from state.snapshot import Snapshot
 from state.text.keys import KeyIndex, keys_of
 
@@ -21,7 +22,7 @@ class Rivals:
     """Chances are natural logs of a word's share of running text."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._counts = snapshot.counts
+        self._counts, self._language = snapshot.counts, language_in(snapshot.part("ranker"))
         self._tokens = max(float(self._counts.frequency.sum()), _LEAST_TOKENS)
         self._uses = np.append(self._counts.frequency, 0)
 
@@ -32,13 +33,13 @@ class Rivals:
 
     def listed_as(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whether the dictionary has each as a common word, and as a name."""
-        index, _, tiers = _word_list()
+        index, _, tiers = _word_list(self._language.code)
         rows = index.find(keys)
-        return tiers[rows, 0] < english.UNLISTED, tiers[rows, 1] < english.UNLISTED
+        return tiers[rows, 0] < UNLISTED, tiers[rows, 1] < UNLISTED
 
     def seen(self, keys: np.ndarray) -> np.ndarray:
         """By the stream or the word list, whichever has more use for the word."""
-        index, chances, _ = _word_list()
+        index, chances, _ = _word_list(self._language.code)
         return np.maximum(self._by_uses(self._uses[self._counts.index.find(keys)]), chances[index.find(keys)])
 
     def unseen(self, lengths: np.ndarray) -> np.ndarray:
@@ -69,7 +70,9 @@ class Rivals:
 
     @cached_property
     def _words(self) -> tuple[Letters, np.ndarray, SlipIndex]:
-        listed = np.array(english.word_list().words, object)[_word_list()[1][:-1] >= _LEAST_RIVAL]
+        listed = np.array(self._language.word_list.words, object)[
+            _word_list(self._language.code)[1][:-1] >= _LEAST_RIVAL
+        ]
         streamed = self._counts.words[self._by_uses(self._counts.frequency) >= _LEAST_RIVAL]
         words = [word for word in dict.fromkeys([*listed, *streamed]) if word[0].isalpha()]
         letters = Letters.of(words)
@@ -80,9 +83,9 @@ _RIVALS: WeakKeyDictionary[Snapshot, Rivals] = WeakKeyDictionary()
 
 
 @cache
-def _word_list() -> tuple[KeyIndex, np.ndarray, np.ndarray]:
+def _word_list(code: str) -> tuple[KeyIndex, np.ndarray, np.ndarray]:
     """Its index, chances and tiers. The last row is for a word that it lacks."""
-    listed = english.word_list()
-    zipf = np.maximum(listed.zipf[:, 0], listed.zipf[:, 1:].max(axis=1).astype(int) - _FOREIGN_DISCOUNT) / 10
+    listed = Language.of(code).word_list
+    zipf = np.maximum(listed.general, listed.foreign.astype(int) - _FOREIGN_DISCOUNT) / 10
     chances = np.append(np.where(zipf > 0, (zipf - 9) * np.log(10), -np.inf), -np.inf)
-    return KeyIndex(listed.keys), chances, np.vstack([listed.tiers, [english.UNLISTED] * 3])
+    return KeyIndex(listed.keys), chances, np.vstack([listed.tiers, [UNLISTED] * 3])

@@ -17,6 +17,7 @@ from normalizer.decisions.spans import ENDINGS, SPELLING, Trie, find_spans, note
 from normalizer.decisions.verdicts import MAX_PHRASE_COST, judge_phrases, judge_spellings, span_keys
 from normalizer.editing import Choice
 from state.snapshot import Snapshot
+from state.text.characters import spell
 from state.text.keys import KeyIndex
 from state.text.tokenizer import Tokens, tokenize
 
@@ -55,7 +56,7 @@ class Watcher:
             )
         rows = np.flatnonzero(confidence >= threshold)
         rows = rows[np.lexsort((ending[rows], -confidence[rows], -last[rows], first[rows]))]
-        written = tokens.characters.spell(tokens.starts[first[rows]], tokens.ends[last[rows]])
+        written = spell(tokens.characters.folded, tokens.starts[first[rows]], tokens.ends[last[rows]])
         found, done = [], -1
         columns = (column[rows].tolist() for column in (first, last, name, ending, confidence))
         for text, start, end, number, suffix, chance in zip(written, *columns, strict=True):

@@ -4,10 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from normalizer import english
-from normalizer.english import DICTIONARY, UNLISTED
 from normalizer.language_model import LanguageModel, pair_count, pair_lift
 from normalizer.spelling.letter_model import spelling_cost
+from normalizer.word_list import DICTIONARY, UNLISTED, short_hashes
 from normalizer.words.dictionary import Dictionary
 from normalizer.words.spelling_index import insert_ranked
 from state.jit.kernel import kernel, step
@@ -63,7 +62,7 @@ _KNOWN, _RARITY, _AT_CAPITAL, _PAIR_LIFT, _PAIR_SEEN = map(
     list(FEATURES).index, ("known", "rarity", "cut_at_capital", "pair_lift", "pair_seen")
 )
 _AFTER_CAPITALS, _IN_CAMEL_CASE, _IN_CAPITALS, _IN_TITLE, _AT_DIGIT, _BEFORE_SMALL = range(_AT_CAPITAL + 1, _PAIR_LIFT)
-_SHORT_HASH = int(english.short_hashes(np.array([-1]))[0])  # The bits of a key that the list of rare words keeps.
+_SHORT_HASH = int(short_hashes(np.array([-1]))[0])  # The bits of a key that the list of rare words keeps.
 _UPPER = LETTER + CAPITAL
 
 
@@ -89,16 +88,14 @@ class Vocabulary(NamedTuple):
             *(is_known, rarity, (rarity - 5) ** 2, in_stream & (facts["general"] == 0), ~in_stream),
             *(facts["tier"] <= DICTIONARY, facts["name_tier"] < UNLISTED, np.maximum(facts["titled"], 0)),
         )
-        rare = english.word_list().rare
-        hashes, rows = np.unique(rare["gaps"].cumsum(dtype=np.uint32), return_index=True)
-        kept = slice(None if dictionary.is_english else 0)
-        zipf = np.maximum(rare["zipf"][0, rows] / 10, rare["zipf"][1, rows] / 10 - 1.5)
+        word_list = dictionary.language.word_list
+        zipf = np.maximum(word_list.rare_frequencies[0] / 10, word_list.rare_frequencies[1] / 10 - 1.5)
         return cls(
             dictionary.index.table,
             (np.stack(columns, axis=1) * is_known[:, None]).astype(np.float32),
-            KeyIndex(hashes[kept].astype(np.int64)).table,
+            KeyIndex(word_list.rare_hashes.astype(np.int64)).table,
             zipf.astype(np.float32),
-            np.minimum(*dictionary.letter_models) if dictionary.is_english else dictionary.letter_models[0],
+            np.minimum(*dictionary.letter_models) if dictionary.has_word_list else dictionary.letter_models[0],
             dictionary.model,
             dictionary.tokens,
         )

@@ -12,7 +12,7 @@ from normalizer.hashtags.lattice import FEATURES, Vocabulary, best_splits
 from normalizer.never_write import NeverWrite
 from normalizer.words.dictionary import Dictionary
 from state.jit.kernel import kernel
-from state.text.characters import CAPITAL, Characters, fold
+from state.text.characters import CAPITAL, Characters, fold, spell
 from state.text.tokenizer import HASHTAG, NUMBER, OVERLONG, Tokens
 
 WEIGHTS = english.FOLDER / "hashtag-weights.json"
@@ -74,7 +74,7 @@ def _tags(tokens: Tokens) -> list[tuple[int, str, str]]:
     touches = (tokens.ends[places - 1] == starts - 1) & ~np.isin(places, tokens.offsets)
     tags = []
     for token, start, tag, is_touching in zip(
-        places.tolist(), starts.tolist(), tokens.characters.spell(starts, ends), touches.tolist(), strict=True
+        places.tolist(), starts.tolist(), spell(tokens.characters.folded, starts, ends), touches.tolist(), strict=True
     ):
         follows_word = is_touching and tokens.kinds[token - 1] <= NUMBER
         is_inside_word = follows_word and (len(tag) < 4 or start - 1 - tokens.starts[token - 1] < 3)  # C#m, f#cking.

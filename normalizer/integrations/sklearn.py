@@ -22,7 +22,7 @@ except ImportError as error:
 class TextNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Normalizes a list of posts, or each column of a table, and keeps the shape. Other values pass through.
 
-    `model` is a Normalizer, or what `Normalizer.load` takes. The other parameters are those of `normalize`. Fitting
+    `model` is a Normalizer, or with `language` what `Normalizer.load` takes. The rest are as for `normalize`. Fitting
     learns nothing from the posts: it loads the model's current version, which the transformer then keeps.
     """
 
@@ -30,12 +30,14 @@ class TextNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self,
         model: Normalizer | str | os.PathLike[str] | None = None,
         *,
+        language: str | None = None,
         threshold: float | None = None,
         kinds: Iterable[str] | None = None,
         protect: Iterable[str] = (),
         pin: Mapping[str, str] | None = None,
     ) -> None:
         self.model = model
+        self.language = language
         self.threshold = threshold
         self.kinds = kinds
         self.protect = protect
@@ -46,7 +48,9 @@ class TextNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if isinstance(self.model, Normalizer):
             self.normalizer_ = self.model
         else:
-            self.normalizer_ = _starter() if self.model is None else Normalizer.load(self.model)
+            self.normalizer_ = (
+                _starter(self.language) if self.model is None else Normalizer.load(self.model, language=self.language)
+            )
         self._normalized([])  # Checks the parameters.
         return self
 
@@ -83,6 +87,6 @@ class TextNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
 
 @cache
-def _starter() -> Normalizer:
+def _starter(language: str | None) -> Normalizer:
     """It never changes, so the many fits of a grid search share it."""
-    return Normalizer.load()
+    return Normalizer.load(language=language)

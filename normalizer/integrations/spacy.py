@@ -22,12 +22,21 @@ MERGED = " "  # The norm of a token that has joined the one before it. spaCy rea
 @Language.factory(
     "tmrw_normalizer",
     assigns=["token.norm"],
-    default_config={"model": None, "follow": False, "threshold": None, "kinds": None, "protect": [], "pin": {}},
+    default_config={
+        "model": None,
+        "language": None,
+        "follow": False,
+        "threshold": None,
+        "kinds": None,
+        "protect": [],
+        "pin": {},
+    },
 )
 def make_component(
     nlp: Language,
     name: str,
     model: str | None,
+    language: str | None,
     follow: bool,
     threshold: float | None,
     kinds: list[str] | None,
@@ -36,7 +45,9 @@ def make_component(
 ) -> "NormSetter":
     from normalizer.normalizer import Normalizer
 
-    normalizer = Normalizer.load(model, follow=follow, threshold=threshold, kinds=kinds, protect=protect, pin=pin)
+    normalizer = Normalizer.load(
+        model, language=language, follow=follow, threshold=threshold, kinds=kinds, protect=protect, pin=pin
+    )
     return NormSetter(normalizer, nlp.tokenizer)
 
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from normalizer import english
 from normalizer.forest import Feature, record_of
 from normalizer.language_model import near_lifts
 from normalizer.masked.matching import Matcher
 from normalizer.masked.suspects import find_suspects, unveiled
 from normalizer.spelling.forms import forms_of
 from normalizer.spelling.letter_model import spelling_costs
+from normalizer.word_list import UNLISTED
 from normalizer.words.evidence import Describer
-from normalizer.words.shapes import leads
-from state.text.characters import CAPITAL
+from normalizer.words.usage import leads
+from state.text.characters import CAPITAL, spell
 from state.text.keys import keys_of
 from state.text.tokenizer import EDGE, OPENS_SENTENCE, Tokens
 
@@ -75,14 +75,14 @@ class Examiner:
         self._describer, self._dictionary = describer, describer.dictionary
         self.matcher = Matcher(describer.dictionary)
         dictionary = describer.dictionary
-        self._is_listed = (dictionary.is_in_word_list if dictionary.is_english else dictionary.is_standard).copy()
-        self._is_listed |= dictionary.facts["tier"] < english.UNLISTED
+        self._is_listed = (dictionary.is_in_word_list if dictionary.has_word_list else dictionary.is_standard).copy()
+        self._is_listed |= dictionary.facts["tier"] < UNLISTED
         self._is_listed[self.matcher.ids[: self.matcher.targets.sensitive]] = True
         self._is_listed[-1] = False
 
     def examine(self, tokens: Tokens) -> Evidence:
         suspects = find_suspects(tokens, self._dictionary.index.table, self._is_listed)
-        spelled = tokens.characters.spell(tokens.starts[suspects.first], tokens.ends[suspects.last])
+        spelled = spell(tokens.characters.folded, tokens.starts[suspects.first], tokens.ends[suspects.last])
         distinct = {word: place for place, word in enumerate(w for w in dict.fromkeys(spelled) if _may_hide(w))}
         words = np.array(list(distinct), object)
         word, target, rows = self._describe(words.tolist())
@@ -128,7 +128,7 @@ class Examiner:
         lengths = rows["form_length"] + rows["extra_length"] + 1
         rows["surprise"] = spelling_costs(dictionary.letter_models[0], forms_of(shown, {})) / lengths
         # The stream's count is left out, since a disguise that catches on is still a disguise.
-        ids, rare = dictionary.find(written), english.word_list().rare_zipf(keys_of(written))
+        ids, rare = dictionary.find(written), dictionary.language.word_list.rare_zipf(keys_of(written))
         rows["own_frequency"] = np.max([dictionary.facts["general"][ids], dictionary.facts["foreign"][ids], *rare], 0)
         rows["own_tier"] = np.min([dictionary.facts[name][ids] for name in _TIERS], 0)
         rows["own_titled"] = dictionary.facts["titled"][ids]
@@ -146,7 +146,7 @@ class Examiner:
         if plain:
             found = self._describer.describe(plain)
             scores = (1.5 * found.rows["popularity"] - found.rows["channel"]).tolist()
-            for word, score, form in zip(found.word.tolist(), scores, found.forms.tolist(), strict=True):
+            for word, score, form in zip(found.word.tolist(), scores, self._describer.spell(found), strict=True):
                 rivals[plain[word]].append((score, form))
         own = (1.5 * rows["popularity"] - rows["cost"]).tolist()
         rows["innocent_lead"] = [

@@ -5,17 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from normalizer import english
-from normalizer.english import DICTIONARY
 from normalizer.masked.suspects import MAX_LENGTH
 from normalizer.spelling.disguises import LOOK_ALIKES
 from normalizer.word_files import read_words
+from normalizer.word_list import DICTIONARY
 from normalizer.words.dictionary import Dictionary
 from normalizer.words.spelling_index import insert_ranked
 from state.jit.kernel import kernel, step
 from state.text.characters import Characters
 
-SENSITIVE = english.FOLDER / "sensitive.txt"
 MATCHES = 4
 _SEPARATORS = " .-_/'"
 _STAR = ord("*")
@@ -50,8 +48,8 @@ def _points(text: str) -> list[int]:
 
 
 def sensitive_words(dictionary: Dictionary) -> list[str]:
-    """The listed words, and those of their inflections that are in use."""
-    stems = {word for path in (english.PROFANITY, english.NEVER_WRITE, SENSITIVE) for word in read_words(path)}
+    """The words of the language's lists, and those of their inflections that are in use."""
+    stems = {word for path in dictionary.language.folder.glob("*.txt") for word in read_words(path)}
     inflected = {stem + ending for stem in stems for ending in ("s", "es" if stem[-1] in "sxh" else "s")}
     inflected |= {stem.removesuffix("e") + ending for stem in stems for ending in ("ed", "ing") if len(stem) > 3}
     inflected |= {stem[:-1] + "ies" for stem in stems if stem.endswith("y")}
@@ -76,9 +74,9 @@ class Targets(NamedTuple):
 
 class Matcher:
     def __init__(self, dictionary: Dictionary) -> None:
-        sensitive, facts = sensitive_words(dictionary) if dictionary.is_english else [], dictionary.facts
+        sensitive, facts = sensitive_words(dictionary) if dictionary.has_word_list else [], dictionary.facts
         is_word = dictionary.is_standard & (dictionary.popularity >= _MIN_POPULARITY)
-        if dictionary.is_english:
+        if dictionary.has_word_list:
             is_word &= (facts["tier"] <= DICTIONARY) | (dictionary.popularity >= _MIN_POPULARITY + 1)
         is_word[dictionary.find(sensitive)] = False
         ordinary = [

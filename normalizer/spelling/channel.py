@@ -4,10 +4,12 @@ Each edit's cost is learned from labelled pairs by Viterbi training, and depends
 """
 
 from collections.abc import Sequence
+from itertools import permutations
 
 import numpy as np
 
-from normalizer.spelling.forms import MAX_LENGTH, WRITTEN, Forms, form, forms_of
+from normalizer.language import Language
+from normalizer.spelling.forms import MAX_LENGTH, WRITTEN, Forms, form, forms_of, unaccented
 from state.jit.kernel import kernel, step
 
 # Costs have the shape (edit, place, symbol, symbol). A letter may be dropped after a meant or a written letter.
@@ -16,8 +18,7 @@ _FIRST, _MIDDLE, _LAST = range(3)
 _SYMBOLS = 64
 _SWAP_COST = 5.0
 _ROUNDS = 3
-_KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
-_NEAR_SLIP, _FAR_SLIP = 0.004, 0.0003
+_NEAR_SLIP, _FAR_SLIP, _LOST_ACCENT, _WRONG_ACCENT = 0.004, 0.0003, 0.3, 0.01
 
 
 @step
@@ -130,10 +131,10 @@ def _count_edits(costs: np.ndarray, variants: Forms, standards: Forms) -> tuple[
     return edits, chances
 
 
-def learn_costs(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+def learn_costs(pairs: Sequence[tuple[str, str]], language: Language) -> np.ndarray:
     """From (variant, standard) pairs. With none, the costs are those of `_prior` and `_slips`."""
     variants, standards = (forms_of([pair[side] for pair in pairs], {}) for side in (0, 1))
-    prior, slips = _prior(), _slips()
+    prior, slips = _prior(), _slips(language)
     costs = -np.log(prior).astype(np.float32)
     for _ in range(_ROUNDS):
         edits, chances = _count_edits(costs, variants, standards)
@@ -145,6 +146,11 @@ def learn_costs(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         rates = _smoothed(edits, chances, rates, (), 20)
         costs = np.maximum(-np.log(rates + slips), 0.5).astype(np.float32)
     return costs
+
+
+def in_language(costs: np.ndarray, language: Language) -> np.ndarray:
+    """Costs that were learned in other languages, with this one's own slips."""
+    return np.maximum(-np.log(np.exp(-costs) + _slips(language)), 0.5).astype(np.float32)
 
 
 def _smoothed(
@@ -161,13 +167,17 @@ def _prior() -> np.ndarray:
     return rates
 
 
-def _slips() -> np.ndarray:
-    """The rates at which a finger hits another key, or two. Labels hold too few of each to learn from."""
-    places = {key: (row, column + 0.4 * row) for row, keys in enumerate(_KEYBOARD) for column, key in enumerate(keys)}
-    keys = np.array([places[key] for key in sorted(places)])
-    are_adjacent = np.abs(keys[:, None] - keys).max(axis=2) <= 1
-    rates = np.zeros((4, 3, _SYMBOLS, _SYMBOLS))
-    rates[[_CHANGE, _ADD], :, 1:27, 1:27] = np.where(are_adjacent, _NEAR_SLIP, _FAR_SLIP) * (1 - np.eye(26))
+def _slips(language: Language) -> np.ndarray:
+    """The rates at which a finger hits another key, or two, or leaves an accent off. Labels hold too few of each."""
+    symbol, rates = _symbol.py_func, np.zeros((4, 3, _SYMBOLS, _SYMBOLS))  # type: ignore[attr-defined]
+    places = {key: (row, at + 0.4 * row) for row, keys in enumerate(language.keyboard) for at, key in enumerate(keys)}
+    for (meant, here), (written, there) in permutations(places.items(), 2):
+        is_adjacent = max(abs(here[0] - there[0]), abs(here[1] - there[1])) <= 1
+        rates[[_CHANGE, _ADD], :, symbol(ord(meant)), symbol(ord(written))] = _NEAR_SLIP if is_adjacent else _FAR_SLIP
+    for meant, written in permutations({*language.letters, *unaccented(language.letters)}, 2):
+        if unaccented(meant) == unaccented(written):
+            rate = _LOST_ACCENT if written.isascii() else _WRONG_ACCENT
+            rates[_CHANGE, :, symbol(ord(meant)), symbol(ord(written))] = rate
     return rates
 
 

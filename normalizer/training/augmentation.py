@@ -4,10 +4,11 @@ from collections.abc import Sequence, Set
 
 import numpy as np
 
-from normalizer.english import DICTIONARY
 from normalizer.labels import LabelledPost, Span
 from normalizer.spelling import channel
+from normalizer.spelling.rewriter import Rewriter
 from normalizer.training.examples import Use
+from normalizer.word_list import DICTIONARY
 from normalizer.words.dictionary import UNLISTED_FREQUENCY, Dictionary
 from normalizer.words.evidence import Describer, Evidence
 from normalizer.words.lexicon import Lexicon
@@ -23,7 +24,7 @@ def misspellings(dictionary: Dictionary, costs: np.ndarray, count: int, random: 
     """
     standard = np.flatnonzero((dictionary.is_standard & dictionary.is_in_word_list)[: dictionary.vocabulary])
     standard = standard[[len(word) > 4 and word.isascii() and word.isalpha() for word in dictionary.words[standard]]]
-    if not len(standard):
+    if not count or not len(standard):
         return []
     chances = np.exp(0.7 * dictionary.facts["count"][standard].astype(float))
     words = dictionary.words[random.choice(standard, count, p=chances / chances.sum())].tolist()
@@ -102,8 +103,8 @@ def _used_like(word: str, dictionary: Dictionary) -> np.ndarray:
 class NewWordDescriber(Describer):
     """Describes the words of `new` as if general English had never used them."""
 
-    def __init__(self, dictionary: Dictionary, costs: np.ndarray, new: Set[str]) -> None:
-        super().__init__(dictionary, costs)
+    def __init__(self, dictionary: Dictionary, costs: np.ndarray, rewriter: Rewriter | None, new: Set[str]) -> None:
+        super().__init__(dictionary, costs, rewriter)
         self._new = new
 
     def describe(self, words: Sequence[str]) -> Evidence:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from normalizer.context import joins
+from normalizer.context.joins import WholeWords, joinable_pairs
 from normalizer.labels import LabelCounts, LabelledPost, Labels, Pairs, Span
 from state.counting.counts import Counts
+from state.text.characters import spell
 from state.text.tokenizer import CASE_MASK, LOWER, NUMBER, Tokens, tokenize
 
 FOLDS = 5
@@ -31,7 +32,7 @@ class Fold(NamedTuple):
 
 def folds_of(labels: Labels, vocabulary: Counts) -> list[Fold]:
     """A post stays whole, and so do a word's lines in a list."""
-    random, whole_words = np.random.default_rng(0), joins.whole_words(vocabulary)
+    random, whole_words = np.random.default_rng(0), WholeWords.of(vocabulary)
     listed_words = sorted({word for word, _ in labels.counts.listed})
     listed_in = dict(zip(listed_words, random.integers(FOLDS, size=len(listed_words)).tolist(), strict=True))
     texts = sorted({post.text for post in labels.posts})
@@ -66,7 +67,7 @@ def right_shares(uses: Iterable[Use], words: Sequence[str], forms: Sequence[str]
     return np.minimum(shares, 1), np.minimum(seen, np.sqrt(seen))
 
 
-def judge(posts: Sequence[LabelledPost], whole_words: np.ndarray) -> tuple[Tokens, Judgements]:
+def judge(posts: Sequence[LabelledPost], whole_words: WholeWords) -> tuple[Tokens, Judgements]:
     """A span that overlaps a labelled one, and differs from it, is wrong to change."""
     tokens, judgements = tokenize([post.text for post in posts]), Judgements()
     for post, origin in zip(posts, tokens.characters.offsets.tolist(), strict=False):
@@ -76,9 +77,10 @@ def judge(posts: Sequence[LabelledPost], whole_words: np.ndarray) -> tuple[Token
             marks = "".join(tokens.spell(np.setdiff1d(inside, words))) if len(inside) > len(words) else ""
             if 1 <= len(words) <= 2 and tokens.ends[inside[-1]] == origin + span.end and not marks.strip("'"):
                 judgements[words[0], words[-1]] = span
-    pairs, _ = joins.joinable_pairs(whole_words, tokens)
+            elif len(words) == 1 and marks == "." and not span.forms:  # An abbreviation that is right as it stands.
+                judgements[words[0], words[0]] = span
     stays = Span(0, 0, ())
-    for first in pairs.tolist():
+    for first in joinable_pairs(whole_words, tokens).tolist():
         if (first, first) in judgements or (first + 1, first + 1) in judgements:
             judgements.setdefault((first, first + 1), stays)
     for (first, last), span in list(judgements.items()):
@@ -89,7 +91,7 @@ def judge(posts: Sequence[LabelledPost], whole_words: np.ndarray) -> tuple[Token
 
 def _uses_in(tokens: Tokens, judgements: Judgements) -> Iterator[tuple[Use, bool]]:
     first, last = np.array(list(judgements), np.int64).reshape(-1, 2).T
-    words = tokens.characters.spell(tokens.starts[first], tokens.ends[last])
+    words = spell(tokens.characters.folded, tokens.starts[first], tokens.ends[last])
     cases = (tokens.cases[first] & CASE_MASK).tolist()
     for word, span, case in zip(words, judgements.values(), cases, strict=True):
         yield Use(word, span.forms or (word,)), case != LOWER

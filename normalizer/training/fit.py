@@ -8,16 +8,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from normalizer import english
 from normalizer.context.features import CONTEXT_FEATURES
 from normalizer.context.network import ContextNetwork
 from normalizer.forest import Features, Forest
 from normalizer.labels import LabelCounts, Labels
+from normalizer.language import ENGLISH, Language
+from normalizer.language_id import language_of
 from normalizer.ranker import Ranker, context_start
-from normalizer.training.cross_fitting import Condition, Examples, HeldOut, channel_costs, hold_out, in_context
+from normalizer.training.cross_fitting import (
+    Condition,
+    Examples,
+    HeldOut,
+    channel_costs,
+    hold_out,
+    in_context,
+    rewriter_for,
+)
 from normalizer.training.examples import FOLDS, Fold, folds_of
-from normalizer.words import lexicon, mining
+from normalizer.words import mining
 from normalizer.words.features import USAGE_FEATURES, WORD_FEATURES
+from normalizer.words.ranking import UNLABELLED_START, word_start
 from state.errors import TmrwError
 from state.snapshot import Snapshot
 from state.text.keys import keys_of
@@ -52,25 +62,23 @@ _FINE_TUNING = Capacity(_trees(120, 5, 24, 0.12, 0.3), _trees(120, 4, 14, 0.07, 
 _USAGE_OPTIONS = _trees(80, 4, 12, 0.06, 0.5)
 
 
-def train(snapshot: Snapshot, labels: Labels) -> Ranker:
-    """A ranker that knows these labels alone.
+def train(snapshot: Snapshot, labels: Labels, language: Language | None = None) -> Ranker:
+    """A ranker that knows these labels alone. With no `language`, their words tell it.
 
     Its forests go on from a bundled ranker's, which hold no word's answer, only how to weigh evidence. Labels that
     come with no posts cannot teach the use of context, so then stage two stays as it is.
     """
     folds = folds_of(labels, snapshot.counts)
     forms = Counter(use.forms[0] for fold in folds for use in fold.uses if use.forms[0].isalpha())
-    is_english = english.word_list().is_language_of(keys_of(list(forms)), np.array(list(forms.values()), np.int64))
-    base = Ranker.of_starter() if is_english else Ranker.label_free()
-    held_out, capacity = (
-        hold_out([Condition(snapshot, is_english)], folds),
-        _FINE_TUNING._replace(word_base=base.word_forest, context_base=base.context_forest),
-    )
+    language = language or language_of(keys_of(list(forms)), np.array(list(forms.values()), np.int64))
+    base = Ranker.of_starter() if language.code == ENGLISH else Ranker.label_free(language)
+    held_out = hold_out([Condition(snapshot, language)], folds)
+    capacity = _FINE_TUNING._replace(word_base=base.word_forest, context_base=base.context_forest)
     return replace(
         base,
-        labels=_all_counts(folds, labels),
-        is_english=is_english,
-        costs=channel_costs(folds),
+        labels=all_counts(folds, labels),
+        costs=channel_costs(folds, language),
+        rewriter=rewriter_for(folds, language),
         word_forest=_fit_words(held_out, capacity),
         context_forest=_fit_context(held_out, base.network, capacity) if labels.posts else base.context_forest,
         threshold=THRESHOLD,
@@ -78,38 +86,37 @@ def train(snapshot: Snapshot, labels: Labels) -> Ranker:
 
 
 def train_anew(
-    conditions: Sequence[Condition], labels: Labels, network: ContextNetwork, capacity: Capacity, threshold: float
+    held_out: Sequence[HeldOut], language: Language, network: ContextNetwork, capacity: Capacity, threshold: float
 ) -> Ranker:
-    """Every forest, for the bundled rankers."""
-    first, folds = conditions[0], folds_of(labels, conditions[0].snapshot.counts)
-    held_out = hold_out(conditions, folds)
+    """Every forest, for the bundled rankers. It remembers no label."""
     candidates = Examples.joined([part.candidates for part in held_out])
     by_usage = candidates.where(mining.rests_on_usage(candidates.rows))
     return Ranker(
-        _all_counts(folds, labels) if first.knows_labels else LabelCounts(),
-        first.is_english,
-        channel_costs(folds),
+        LabelCounts(),
+        language,
+        channel_costs([part.fold for part in held_out], language),
+        None,
         _fit_words(held_out, capacity),
-        _fit(by_usage, USAGE_FEATURES, lexicon.UNLABELLED_START, _USAGE_OPTIONS),
+        _fit(by_usage, USAGE_FEATURES, UNLABELLED_START, _USAGE_OPTIONS),
         _fit_context(held_out, network, capacity),
         network,
         threshold,
     )
 
 
-def retrained(snapshot: Snapshot, ranker: Ranker, labels: Labels, is_forced: bool) -> Ranker:
+def retrained(snapshot: Snapshot, ranker: Ranker, labels: Labels, language: str | None, is_forced: bool) -> Ranker:
     """Lists alone add to what the ranker knows. Labelled posts replace its labels, unless they are too few."""
     if not labels.posts:
-        return ranker.suited_to(snapshot).with_entries(labels.counts.listed)
+        return ranker.with_entries(labels.counts.listed)
     if not is_forced and len(labels) < min(_ENOUGH_LABELS, len(ranker.labels) // 2):
         raise TmrwError(
             f"these {len(labels):,} labels are too few to replace the model's {len(ranker.labels):,}. To add words, "
             "give them as a .tsv list. To replace all the labels anyway, give --force"
         )
-    return train(snapshot, labels)
+    return train(snapshot, labels, Language.of(language) if language else None)
 
 
-def _all_counts(folds: Sequence[Fold], labels: Labels) -> LabelCounts:
+def all_counts(folds: Sequence[Fold], labels: Labels) -> LabelCounts:
     return sum((fold.counts for fold in folds), LabelCounts(acronyms=labels.counts.acronyms))
 
 
@@ -125,11 +132,11 @@ def _fit(
 
 def _fit_words(held_out: Sequence[HeldOut], capacity: Capacity) -> Forest:
     candidates = Examples.joined([part.candidates for part in held_out])
-    candidates = candidates.where(lexicon.is_explained(candidates.rows))
+    candidates = candidates.where(np.isfinite(word_start(candidates.rows)))
     return _fit(
         candidates,
         WORD_FEATURES,
-        lexicon.word_start(candidates.rows),
+        word_start(candidates.rows),
         capacity.words,
         capacity.word_base,
     )

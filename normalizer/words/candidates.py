@@ -1,13 +1,13 @@
-"""For each word, the few standard forms that it might stand for: by label, by spelling, by meaning, or in two parts."""
+"""For each word, the few standard forms that it might stand for: by label, spelling, meaning or rewriting, or split."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from normalizer.spelling.channel import table_shape
-from normalizer.spelling.forms import WRITTEN, Forms, form
-from normalizer.words.dictionary import Dictionary
+from normalizer.spelling.forms import MAX_LENGTH, WRITTEN, Forms, add_forms, form, room_for
+from normalizer.words.dictionary import Dictionary, Entries
 from normalizer.words.spelling_index import (
     BY_SPELLING,
     FAR,
@@ -27,36 +27,69 @@ BY_MEANING = 3
 _MEANING_TARGETS = 6000
 _MEANING_MIN_COUNT = 8
 POSSESSIVE = -2  # As a tail, it stands for an added "'s".
+_REWRITTEN = -3  # As a tail, this less n stands for the word's nth rewrite, which is no entry.
 _SPLITS = 2
+_NONE_BY_MEANING, NO_REWRITES = np.zeros((0, BY_MEANING), np.int32), np.zeros((0, 0, 0), np.uint32)
 
-Entries = tuple[np.ndarray, np.ndarray, np.ndarray]  # A dictionary's table of keys, `is_standard` and `popularity`.
+# A form is entry `head`, followed by entry `tail` unless that is negative.
+CANDIDATE = np.dtype(
+    [
+        ("word", "i4"),
+        ("head", "i4"),
+        ("tail", "i4"),
+        ("label", "i4"),  # The place of the word and form among the dictionary's labelled pairs, or -1.
+        ("meaning_rank", "i4"),
+        ("alias_cost", "f4"),  # The channel's cost from the nearest labelled variant of this form.
+    ]
+)
 
 
 class Candidates(NamedTuple):
-    """Rows in order of word. The form is entry `head`, followed by entry `tail` unless that is negative."""
+    rows: np.ndarray  # Of `CANDIDATE`, in order of word.
+    forms: Forms
 
-    word: np.ndarray
-    head: np.ndarray
-    tail: np.ndarray
-    alias_cost: np.ndarray  # The channel cost from the nearest labelled variant of this form.
-    meaning_rank: np.ndarray
+
+class _Sources(NamedTuple):
+    entries: Entries
+    spellings: SpellingIndex
+    pair_starts: np.ndarray
+    pair_standards: np.ndarray
+    points: np.ndarray  # Of the entries.
+    offsets: np.ndarray
+    digit_sounds: np.ndarray
+    costs: np.ndarray
+    has_possessives: bool
 
 
 class Proposer:
     def __init__(self, dictionary: Dictionary, costs: np.ndarray) -> None:
-        self._dictionary, self._costs = dictionary, costs
-        self._index = SpellingIndex.of(dictionary)
-        self.entries: Entries = (dictionary.index.table, dictionary.is_standard, dictionary.popularity)
-
-    def propose(self, ids: np.ndarray, forms: Forms) -> Candidates:
-        dictionary = self._dictionary
-        labelled = np.stack(
-            [np.searchsorted(dictionary.pair_variants, ids, side) for side in ("left", "right")], axis=1
+        self._dictionary, letters = dictionary, dictionary.characters
+        self._sources = _Sources(
+            dictionary.entries,
+            SpellingIndex.of(dictionary),
+            dictionary.pair_starts,
+            dictionary.pair_standards,
+            letters.folded,
+            letters.offsets,
+            dictionary.digit_sounds,
+            costs,
+            "-'s" in dictionary.language.affixes,
         )
-        labels = (labelled, dictionary.pair_standards)
-        rows, alias_costs = _propose(forms, ids, self._index, self.entries, labels, self._by_meaning(ids), self._costs)
-        word, head, tail, meaning_rank = np.ascontiguousarray(rows.T)
-        return Candidates(word, head, tail, alias_costs, meaning_rank)
+
+    def propose(self, ids: np.ndarray, words: Forms, rewrites: np.ndarray, may_be_used: bool) -> Candidates:
+        """Unless the words `may_be_used` in the stream, none has a meaning to go by."""
+        by_meaning = self._by_meaning(ids) if may_be_used else _NONE_BY_MEANING
+        rows, points, bounds = _propose(self._sources, words, ids, by_meaning, rewrites)
+        return Candidates(rows, Forms(points, bounds))
+
+    def spell(self, candidates: Candidates, rows: np.ndarray) -> list[str]:
+        words, (points, bounds), spelled = self._dictionary.words, candidates.forms, []
+        for row, (_, head, tail, *_) in zip(rows.tolist(), candidates.rows[rows].tolist(), strict=True):
+            if tail <= _REWRITTEN:
+                spelled.append("".join(map(chr, points[bounds[row, WRITTEN] : bounds[row, WRITTEN + 1]])))
+            else:
+                spelled.append(words[head] + (f" {words[tail]}" if tail >= 0 else "'s" * (tail == POSSESSIVE)))
+        return spelled
 
     @cached_property
     def _meaning_targets(self) -> tuple[np.ndarray, np.ndarray]:
@@ -83,23 +116,14 @@ class Proposer:
 
 @kernel
 def _nearest(cosines: np.ndarray, words: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    nearest, best = np.full((len(words), BY_MEANING), -1, np.int32), np.empty(BY_MEANING, np.float32)
+    nearest, best = np.empty((len(words), BY_MEANING), np.int32), np.empty(BY_MEANING, np.float32)
     for row in range(len(words)):
-        best[:] = 0
+        for place in range(BY_MEANING):
+            best[place], nearest[row, place] = 0, -1
         for column in range(len(targets)):
             if cosines[row, column] > best[-1] and targets[column] != words[row]:
                 insert_ranked(best, nearest[row], cosines[row, column], targets[column])
     return nearest
-
-
-@step
-def _offer(rows: np.ndarray, first: int, count: int, word: int, head: int, tail: int) -> int:
-    """The row of this candidate, which is `count` if it is new."""
-    for row in range(first, count):
-        if rows[row, 1] == head and rows[row, 2] == tail:
-            return row
-    rows[count, 0], rows[count, 1], rows[count, 2], rows[count, 3] = word, head, tail, BY_MEANING
-    return count
 
 
 @step
@@ -116,7 +140,7 @@ def _best_cuts(written: np.ndarray, entries: Entries, scores: np.ndarray, cuts: 
             tail = find_key(table, span_key(written, cut, len(written)))
             score = popularity[head] + popularity[tail] + 0.5 * min(cut, len(written) - cut, 3)
             if is_standard[tail] and score > scores[-1]:
-                insert_ranked(scores, cuts, score, cut)
+                insert_ranked(scores, cuts, np.float32(score), np.int32(cut))
 
 
 @step
@@ -129,7 +153,7 @@ def _entry_with(written: np.ndarray, cut: int, mark: int, table: np.ndarray) -> 
 
 
 @step
-def _split_at(written: np.ndarray, cut: int, entries: Entries) -> tuple[int, int]:
+def _split_at(written: np.ndarray, cut: Any, entries: Entries) -> tuple[int, int]:
     table, is_standard, _ = entries
     phrase = _entry_with(written, cut, ord(" "), table)
     if is_standard[phrase]:
@@ -147,49 +171,92 @@ def _possessive(written: np.ndarray, entries: Entries) -> tuple[int, int]:
     return (whole, -1) if is_standard[whole] else (owner if is_standard[owner] else -1, POSSESSIVE)
 
 
+@step
+def _as_entries(rewrite: np.ndarray, number: int, table: np.ndarray) -> tuple[int, int]:
+    """A rewrite of one word need be no entry. One of two words must be two entries, or else it is (-1, -1)."""
+    end = 1 + np.int64(rewrite[0])
+    whole = find_key(table, span_key(rewrite, 1, end))
+    if whole >= 0 or end == 1:
+        return whole, -1
+    for at in range(1, end):
+        if rewrite[at] == ord(" "):
+            head, tail = find_key(table, span_key(rewrite, 1, at)), find_key(table, span_key(rewrite, at + 1, end))
+            return (head, tail) if head >= 0 and tail >= 0 else (-1, -1)
+    return -1, _REWRITTEN - number
+
+
+@step
+def _append(spelled: np.ndarray, length: int, letters: np.ndarray) -> int:
+    for i in range(min(len(letters), MAX_LENGTH - length)):
+        spelled[length + i] = letters[i]
+    return min(length + len(letters), MAX_LENGTH)
+
+
+@step
+def _spell(points: np.ndarray, offsets: np.ndarray, head: int, tail: int, spelled: np.ndarray) -> int:
+    length = _append(spelled, 0, points[offsets[head] : offsets[head + 1]])
+    spelled[length], spelled[length + 1] = ord("'") if tail == POSSESSIVE else ord(" "), ord("s")
+    if tail >= 0:
+        return _append(spelled, length + 1, points[offsets[tail] : offsets[tail + 1]])
+    return length + 2 * (tail == POSSESSIVE)
+
+
 @kernel
 def _propose(
-    forms: Forms,
-    ids: np.ndarray,
-    index: SpellingIndex,
-    entries: Entries,
-    labels: tuple[np.ndarray, np.ndarray],
-    by_meaning: np.ndarray,
-    costs: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    spans, label_standards = labels
-    most = 0
-    for word in range(len(ids)):
-        most += BY_SPELLING + BY_MEANING + _SPLITS + 2 + spans[word, 1] - spans[word, 0]
-    rows, alias_costs, count = np.empty((most, 4), np.int32), np.empty(most, np.float32), 0
+    sources: _Sources, words: Forms, ids: np.ndarray, by_meaning: np.ndarray, rewrites: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns rows of `CANDIDATE`, and the arrays of their `Forms`."""
+    entries, index, pair_starts, pair_standards, points, offsets, digit_sounds, costs, has_possessives = sources
+    most = len(ids) * (BY_SPELLING + BY_MEANING + _SPLITS + 1 + rewrites.shape[1])
+    for own in ids:
+        most += pair_starts[own + 1] - pair_starts[own] if own >= 0 else 0
+    rows, forms, count, size = np.empty(most, CANDIDATE), room_for(most), 0, 0
     keys, table = np.empty(MAX_KEYS, np.int64), np.empty(table_shape(), np.float32)
-    tried, tried_for = np.empty(MAX_TRIED, np.int32), np.full(len(index.spellings), -1, np.int32)
+    tried, spelled = np.empty(2 * MAX_TRIED, np.int32), np.empty(MAX_LENGTH + 2, np.uint32)
     scores, best = np.empty(BY_SPELLING, np.float32), np.empty(BY_SPELLING, np.int32)
-    aliases = np.empty(len(tried), np.float32), np.empty(len(tried), np.int32)
+    cut_scores, cuts = np.empty(_SPLITS, np.float32), np.empty(_SPLITS, np.int32)
+    aliases = np.empty(MAX_TRIED, np.float32), np.empty(MAX_TRIED, np.int32)
     for word in range(len(ids)):
-        written, first = form(forms, word, WRITTEN), count
-        attempts = gather(index, keys[: spelling_keys(forms, word, True, keys)], word, tried_for, tried)
-        near_aliases = rank(index, tried[:attempts], written, ids[word], (costs, table), (scores, best), aliases)
-        for label in range(spans[word, 0], spans[word, 1]):
-            count = max(count, 1 + _offer(rows, first, count, word, label_standards[label], -1))
-        for place in range(BY_SPELLING):
-            if best[place] >= 0 and scores[place] > scores[0] - MARGIN:
-                count = max(count, 1 + _offer(rows, first, count, word, best[place], -1))
-        for place in range(BY_MEANING):
-            if by_meaning[word, place] >= 0:
-                row = _offer(rows, first, count, word, by_meaning[word, place], -1)
-                rows[row, 3], count = place, max(count, row + 1)
-        _best_cuts(written, entries, scores[:_SPLITS], best[:_SPLITS])
-        for place in range(_SPLITS):
-            if best[place] > 0:
-                head, tail = _split_at(written, best[place], entries)
-                count = max(count, 1 + _offer(rows, first, count, word, head, tail))
-        head, tail = _possessive(written, entries)
-        if head >= 0:
-            count = max(count, 1 + _offer(rows, first, count, word, head, tail))
-        for row in range(first, count):
-            alias_costs[row] = FAR
-            for alias in range(near_aliases if rows[row, 2] == -1 else 0):
-                if aliases[1][alias] == rows[row, 1]:
-                    alias_costs[row] = min(alias_costs[row], aliases[0][alias])
-    return rows[:count], alias_costs[:count]
+        written, first, own = form(words, word, WRITTEN), count, ids[word]
+        attempts = gather(index, keys[: spelling_keys(words, word, True, keys)], tried)
+        near_aliases = rank(index, tried[:attempts], written, own, (costs, table), (scores, best), aliases)
+        _best_cuts(written, entries, cut_scores, cuts)
+        # Each source in turn offers its forms: offers below 0 are the labels'.
+        labels = pair_starts[own + 1] - pair_starts[own] if own >= 0 else 0
+        for offer in range(-labels, BY_SPELLING + BY_MEANING + _SPLITS + 1 + rewrites.shape[1]):
+            head, tail, place = -1, -1, offer - BY_SPELLING
+            if offer < 0:
+                head = pair_standards[pair_starts[own + 1] + offer]
+            elif offer < BY_SPELLING:
+                head = best[offer] if scores[offer] > scores[0] - MARGIN else -1
+            elif place < BY_MEANING:
+                head = by_meaning[word, place] if len(by_meaning) else -1
+            elif place < BY_MEANING + _SPLITS:
+                if cuts[place - BY_MEANING] > 0:
+                    head, tail = _split_at(written, np.int64(cuts[place - BY_MEANING]), entries)
+            elif place == BY_MEANING + _SPLITS:
+                head, tail = _possessive(written, entries) if has_possessives else (-1, -1)
+            else:
+                number = place - BY_MEANING - _SPLITS - 1
+                head, tail = _as_entries(rewrites[word, number], number, entries[0])
+            if (head < 0 or (head == own and tail == -1)) and tail > _REWRITTEN:
+                continue
+            at = first
+            while at < count and (rows[at].head != head or rows[at].tail != tail):
+                at += 1
+            row = rows[at]
+            if at == count:
+                row.word, row.head, row.tail, row.meaning_rank, row.alias_cost = word, head, tail, BY_MEANING, FAR
+                row.label = pair_starts[own + 1] + offer if offer < 0 else -1
+                for alias in range(near_aliases if tail == -1 else 0):
+                    if aliases[1][alias] == head:
+                        row.alias_cost = min(row.alias_cost, aliases[0][alias])
+                if head >= 0:
+                    length = _spell(points, offsets, head, tail, spelled)
+                else:
+                    rewrite = rewrites[word, _REWRITTEN - tail]
+                    length = _append(spelled, 0, rewrite[1 : 1 + rewrite[0]])
+                size, count = add_forms(forms, count, size, spelled[:length], digit_sounds), count + 1
+            if 0 <= place < BY_MEANING:
+                row.meaning_rank = place
+    return rows[:count], forms.points[:size], forms.bounds[:count]

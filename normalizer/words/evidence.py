@@ -1,35 +1,44 @@
 """Gathers the evidence for each candidate of a word, apart from any one post."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from normalizer import english
-from normalizer.forest import as_matrix, record_of
-from normalizer.language_model import context_fits, near_lifts, pair_counts, possible_shares
-from normalizer.spelling.forms import Forms, forms_of
-from normalizer.spelling.letter_model import spelling_costs
-from normalizer.words.candidates import POSSESSIVE, Candidates, Proposer
-from normalizer.words.dictionary import Dictionary
-from normalizer.words.features import FACTS, FORM_FACTS, SHAPE, WORD_RECORD
-from normalizer.words.shapes import compare_spellings, describe_shapes, leads
-from state.text.keys import keys_of
+from normalizer.forest import lead
+from normalizer.language_model import LanguageModel, pair_count, pair_lift
+from normalizer.spelling.channel import table_shape
+from normalizer.spelling.forms import WRITTEN, Forms, form, forms_of, forms_of_spans, spans_between
+from normalizer.spelling.letter_model import spelling_cost
+from normalizer.spelling.rewriter import UNREACHABLE, Rewriter, action_scores, best_rewrites, rewrite_odds
+from normalizer.word_list import COLUMN_BITS, HASH_BITS
+from normalizer.words import usage
+from normalizer.words.candidates import NO_REWRITES, POSSESSIVE, Candidates, Proposer
+from normalizer.words.dictionary import Dictionary, Entries
+from normalizer.words.features import FACTS, SHAPE, WORD_FEATURES, WORD_RECORD
+from normalizer.words.shapes import compare_spellings, describe_shape
+from state.counting.table import Table
+from state.jit.kernel import kernel, step
+from state.jit.simd import prefetch_item
+from state.text.characters import Characters
+from state.text.keys import find_key, keys_in, span_key
 
-_OWN_RECORD = record_of({**FACTS, **SHAPE})  # A word's own features, with which `WORD_RECORD` begins.
-_NO_VECTOR = -1.0
-_SHARE_MIN_COUNT = 40
+_OWN = len(FACTS) + len(SHAPE)  # A word's own features, with which `WORD_RECORD` begins.
+_WIDTH = len(WORD_FEATURES)
 _LIST_LINE = 2  # A line of a list counts as this many labelled uses.
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     """One row for each candidate, in order of word."""
 
-    words: Sequence[str]
-    word: np.ndarray  # Each row's place in `words`.
-    forms: np.ndarray  # Of str.
+    words: Forms
+    candidates: Candidates
     rows: np.ndarray  # Of `WORD_RECORD`.
+
+    @property
+    def word(self) -> np.ndarray:
+        """Each row's place among the words that were described."""
+        return self.candidates.rows["word"]
 
 
 def is_attested(rows: np.ndarray) -> np.ndarray:
@@ -37,112 +46,158 @@ def is_attested(rows: np.ndarray) -> np.ndarray:
     return rows["labelled"] + rows["listed_as"] > 0
 
 
+class _Knowledge(NamedTuple):
+    """The dictionary, as `_describe` takes it."""
+
+    entries: Entries
+    facts: np.ndarray  # Of `FACTS_RECORD`.
+    ends: np.ndarray
+    pair_uses: np.ndarray
+    rare: Table
+    affixes: Forms
+    letter_models: tuple[np.ndarray, np.ndarray]
+    costs: np.ndarray
+    model: LanguageModel
+    tokens: int
+
+
 class Describer:
     """A "word" may also be two tokens with a space between them, whose candidates are those tokens joined."""
 
-    def __init__(self, dictionary: Dictionary, costs: np.ndarray) -> None:
-        self.dictionary, self._costs = dictionary, costs
-        self._proposer = Proposer(dictionary, costs)
-        self._affixes = forms_of(english.AFFIXES if dictionary.is_english else (), {})
-        pairs = dictionary.pair_variants.astype(np.int64) << 32 | dictionary.pair_standards
-        self._labelled_pairs = np.append(pairs, 1 << 62)
+    def __init__(self, dictionary: Dictionary, costs: np.ndarray, rewriter: Rewriter | None) -> None:
+        self.dictionary, self._rewriter, self._proposer = dictionary, rewriter, Proposer(dictionary, costs)
+        self._knowledge = _Knowledge(
+            dictionary.entries,
+            dictionary.records,
+            dictionary.ends,
+            dictionary.pair_uses,
+            dictionary.language.word_list.rare_table,
+            forms_of(dictionary.language.affixes, {}),
+            dictionary.letter_models,
+            costs,
+            dictionary.model,
+            dictionary.tokens,
+        )
 
     def describe(self, words: Sequence[str]) -> Evidence:
-        dictionary, keys = self.dictionary, keys_of(words)
-        ids, spellings = dictionary.index.find(keys), forms_of(words, dictionary.digit_sounds)
-        own = self._describe_words(words, keys, ids, spellings)
-        candidates = self._proposer.propose(ids, spellings)
-        word, head, tail = candidates.word, candidates.head, candidates.tail
-        forms = dictionary.words[head]
-        forms[tail >= 0] += " " + dictionary.words[tail[tail >= 0]]
-        forms[tail == POSSESSIVE] += "'s"
+        written = Characters.of(words)
+        ids = self.dictionary.index.find(keys_in(written))
+        return self.describe_spans(written.folded, spans_between(written.offsets), ids, may_be_used=True)
 
-        rows, form_spellings = np.zeros(len(word), WORD_RECORD), forms_of(forms.tolist(), dictionary.digit_sounds)
-        as_matrix(rows)[:, : len(FACTS) + len(SHAPE)] = as_matrix(own)[word]
-        compare_spellings(spellings, word, form_spellings, self._costs, rows)
-        first, last = dictionary.ends[head, 0], dictionary.ends[np.where(tail >= 0, tail, head), 1]
-        self._describe_forms(rows, first, last, tail == POSSESSIVE)
-        self._describe_labels(rows, ids[word], candidates)
-        in_vocabulary = [dictionary.in_vocabulary(side) for side in (ids[word], first, last)]
-        self._describe_usage(rows, *in_vocabulary)
+    def describe_spans(self, text: np.ndarray, spans: np.ndarray, ids: np.ndarray, may_be_used: bool) -> Evidence:
+        """`ids` are the spans' entries. It is quicker if they are known to be outside the vocabulary."""
+        words, rewriter = Forms(*forms_of_spans(text, spans, self.dictionary.digit_sounds)), self._rewriter
+        scores = action_scores(rewriter, words) if rewriter else np.zeros(0)
+        rewrites = best_rewrites(rewriter, words, scores) if rewriter else NO_REWRITES
+        candidates = self._proposer.propose(ids, words, rewrites, may_be_used)
+        evidence = Evidence(words, candidates, _describe(self._knowledge, words, ids, *candidates))
+        if rewriter:
+            word = evidence.word.copy()
+            evidence.rows["rewrite_odds"] = odds = rewrite_odds(rewriter, words, scores, word, candidates.forms)
+            evidence.rows["rewrite_lead"] = usage.leads(word, odds)
+        if may_be_used:
+            usage.describe(self.dictionary, ids, candidates.rows, evidence.rows)
+        return evidence
 
-        word_cost = rows["surprise"] * (rows["length"] + 1)
-        rows["surprise_gain"] = word_cost - spelling_costs(dictionary.letter_models[0], form_spellings)
-        rows["alias_cost"], rows["meaning_rank"] = candidates.alias_cost, candidates.meaning_rank
-        plausibility = 1.5 * rows["popularity"] - np.minimum(rows["channel"], candidates.alias_cost + 2.5)
-        rows["plausibility"], rows["plausibility_lead"] = plausibility, leads(word, plausibility)
-        rows["slip_odds"] = np.log(10) * (rows["popularity"] - 9) - rows["channel"] + word_cost
-        rows["overall_lead"] = leads(word, plausibility + 4 * (rows["skipgram"] + rows["svd"]))
-        for name in ("skipgram", "svd", "fit"):
-            rows[f"{name}_lead"] = leads(word, rows[name].copy())
-        self._describe_shares(rows, in_vocabulary)
-        return Evidence(words, word, forms, rows)
+    def spell(self, evidence: Evidence, rows: np.ndarray | None = None) -> list[str]:
+        """The forms of these rows, or of all."""
+        return self._proposer.spell(evidence.candidates, np.arange(len(evidence.rows)) if rows is None else rows)
 
-    def _describe_words(self, words: Sequence[str], keys: np.ndarray, ids: np.ndarray, spellings: Forms) -> np.ndarray:
-        dictionary, own = self.dictionary, np.zeros(len(words), _OWN_RECORD)
-        for name, facts in dictionary.facts.items():
-            own[name] = facts[ids]
-        describe_shapes(spellings, self._affixes, self._proposer.entries, own)
-        usual, unusual = (spelling_costs(costs, spellings) for costs in dictionary.letter_models)
-        own["surprise"], own["name_likeness"] = usual / (own["length"] + 1), usual - unusual
-        if dictionary.is_english:
-            for name, zipf in zip(("general", "foreign"), english.word_list().rare_zipf(keys), strict=True):
-                own[name] = np.maximum(own[name], zipf)
-        pairs = np.flatnonzero(own["pieces"] > 1)
-        if len(pairs):
-            ends = dictionary.ends_of([words[row] for row in pairs.tolist()]).T
-            uses = pair_counts(dictionary.model.near, *(dictionary.in_vocabulary(side.copy()) for side in ends))
-            own["count"][pairs] = np.log1p(uses)
-            own["frequency"][pairs] = 9 + np.log10((uses + 0.5) / dictionary.tokens)
-            own["tier"][pairs] = dictionary.facts["tier"][ends].max(axis=0)
-            own["general"][pairs] = dictionary.facts["general"][ends].min(axis=0)
-        return own
 
-    def _describe_forms(self, rows: np.ndarray, first: np.ndarray, last: np.ndarray, is_owner: np.ndarray) -> None:
-        dictionary, popularity, is_phrase = self.dictionary, self.dictionary.popularity, rows["spaces"] > 0
-        rarer = np.where(popularity[first] < popularity[last], first, last)
-        for name in FORM_FACTS:
-            rows[f"form_{name}"] = dictionary.facts[name][rarer]
-        heads = dictionary.in_vocabulary(np.where(is_phrase, first, -1))
-        rows["phrase_lift"] = near_lifts(dictionary.model, heads, dictionary.in_vocabulary(last), len(rows))
-        together = popularity[first] + popularity[last] - 9 + rows["phrase_lift"] / np.log(10)
-        # About one use of a noun in thirty is a possessive.
-        rows["popularity"] = np.where(is_phrase, together, popularity[first] - 1.5 * is_owner)
-        rows["frequency_gain"] = rows["form_frequency"] - rows["frequency"]
-        rows["general_gain"] = rows["form_general"] - rows["general"]
-        rows["titled_gain"] = np.where(rows["titled"] >= 0, rows["form_titled"] - rows["titled"], 0)
+@step
+def _rare_zipf(rare: Table, letters: np.ndarray) -> tuple[float, float]:
+    short = span_key(letters, 0, len(letters)) & (1 << HASH_BITS) - 1
+    both = pair_count(rare, short >> COLUMN_BITS, short & (1 << COLUMN_BITS) - 1)
+    return (both >> 8) / 10, (both & 255) / 10
 
-    def _describe_labels(self, rows: np.ndarray, word_ids: np.ndarray, candidates: Candidates) -> None:
-        asked = word_ids.astype(np.int64) << 32 | candidates.head
-        places = np.searchsorted(self._labelled_pairs, asked)
-        found = (self._labelled_pairs[places] == asked) & (candidates.tail == -1)
-        rows["labelled"][found], rows["listed_as"][found] = self.dictionary.pair_uses[places[found]].T
-        labels = rows["seen"] + _LIST_LINE * rows["listed"] + 0.5
-        rows["labelled_share"] = (rows["labelled"] + _LIST_LINE * rows["listed_as"] + 0.05) / labels
-        rows["kept_share"] = (rows["kept"] + _LIST_LINE * rows["listed_kept"] + 0.25) / labels
 
-    def _describe_usage(self, rows: np.ndarray, words: np.ndarray, first: np.ndarray, last: np.ndarray) -> None:
-        """How alike the stream uses the two: by each kind of vector, by Brown class, and by the counts themselves."""
-        dictionary, snapshot = self.dictionary, self.dictionary.snapshot
-        rows["skipgram"] = rows["svd"] = rows["brown"] = _NO_VECTOR
-        known = np.flatnonzero((words >= 0) & (first >= 0) & (last >= 0))
-        if len(known):
-            words, first, last = words[known], first[known], last[known]
-            for name, vectors in (("skipgram", snapshot.skipgram), ("svd", snapshot.svd)):
-                rows[name][known] = (vectors.pair_cosines(words, first) + vectors.pair_cosines(words, last)) / 2
-            classes = snapshot.clusters.classes
-            rows["brown"][known] = snapshot.clusters.kinship[classes[words], classes[last]]
-            fits = context_fits(dictionary.model, dictionary.words_before, words, first, last)
-            distinct, places = np.unique(words, return_inverse=True)
-            own = context_fits(dictionary.model, dictionary.words_before, distinct, distinct, distinct)
-            rows["fit"][known], rows["worse_fit"][known] = fits.sum(axis=1), fits.min(axis=1)
-            rows["fit_gain"][known] = fits.sum(axis=1) - own.sum(axis=1)[places]
+@step
+def _together(model: LanguageModel, left: Any, right: Any) -> int:
+    return pair_count(model.near, left, right) if min(left, right) >= 0 and max(left, right) < len(model.shares) else -1
 
-    def _describe_shares(self, rows: np.ndarray, ids: list[np.ndarray]) -> None:
-        """A share is slow to measure, so hopeless forms get none."""
-        is_measurable = (rows["count"] >= np.log(_SHARE_MIN_COUNT)) & (np.min(ids, axis=0) >= 0)
-        chosen = np.flatnonzero(is_measurable & ((rows["plausibility_lead"] > -4) | is_attested(rows)))
-        rows["share"] = -1
-        if len(chosen):
-            model, before = self.dictionary.model, self.dictionary.words_before
-            rows["share"][chosen] = possible_shares(model, before, *(side[chosen] for side in ids))
+
+@step
+def _describe_pair(row: Any, known: _Knowledge, written: np.ndarray) -> None:
+    """Two tokens are as frequent as they are together, and as well known as the less known of them."""
+    space = 0
+    while written[space] != ord(" "):
+        space += 1
+    left = find_key(known.entries[0], span_key(written, 0, space))
+    right = find_key(known.entries[0], span_key(written, space + 1, len(written)))
+    uses = max(0, _together(known.model, left, right))
+    row.count, row.frequency = np.log1p(uses), 9 + np.log10((uses + 0.5) / known.tokens)
+    row.tier = max(known.facts[left].tier, known.facts[right].tier)
+    row.general = min(known.facts[left].general, known.facts[right].general)
+
+
+@step
+def _describe_form(row: Any, known: _Knowledge, candidate: Any, meant: np.ndarray) -> None:
+    popularity, last = known.entries[2], candidate.tail if candidate.tail >= 0 else candidate.head
+    first, last = np.int64(known.ends[candidate.head, 0]), np.int64(known.ends[last, 1])
+    facts = known.facts[first if popularity[first] < popularity[last] else last]
+    row.form_frequency, row.form_titled, row.form_tier = facts.frequency, facts.titled, facts.tier
+    row.form_name_tier, row.form_general, row.form_surplus = facts.name_tier, facts.general, facts.surplus
+    row.form_chosen, row.form_listed_kept = facts.chosen, facts.listed_kept
+    # About one use of a noun in thirty is a possessive.
+    row.popularity = popularity[first] - 1.5 * (candidate.tail == POSSESSIVE)
+    if candidate.head < 0:
+        row.form_general = _rare_zipf(known.rare, meant)[0]
+    if row.spaces:
+        uses = _together(known.model, first, last)
+        row.phrase_lift = pair_lift(known.model, first, last, np.float32(uses)) if uses >= 0 else 0
+        row.popularity = popularity[first] + popularity[last] - 9 + row.phrase_lift / np.log(10.0)
+    row.frequency_gain, row.general_gain = row.form_frequency - row.frequency, row.form_general - row.general
+    row.titled_gain = row.form_titled - row.titled if row.titled >= 0 else 0
+
+
+@step
+def _describe_labels(row: Any, pair_uses: np.ndarray, label: int) -> None:
+    if label >= 0:
+        row.labelled, row.listed_as = pair_uses[label, 0], pair_uses[label, 1]
+    labels = row.seen + _LIST_LINE * row.listed + 0.5
+    row.labelled_share = (row.labelled + _LIST_LINE * row.listed_as + 0.05) / labels
+    row.kept_share = (row.kept + _LIST_LINE * row.listed_kept + 0.25) / labels
+
+
+@kernel
+def _describe(known: _Knowledge, words: Forms, ids: np.ndarray, candidates: np.ndarray, forms: Forms) -> np.ndarray:
+    """Every feature, with those of usage as they are for a word that the stream has not used."""
+    rows, table = np.empty(len(candidates), WORD_RECORD), np.empty(table_shape(), np.float32)
+    values, facts = rows.view(np.float32), known.facts.view(np.float32)
+    plausibilities, start = np.empty(len(rows), np.float32), 0
+    for i in range(len(rows)):
+        row, candidate, word = rows[i], candidates[i], candidates[i].word
+        written, meant = form(words, word, WRITTEN), form(forms, i, WRITTEN)
+        prefetch_item(known.facts, candidates[min(i + 4, len(rows) - 1)].head)
+        for column in range(_WIDTH):
+            values[i * _WIDTH + column] = 0
+        for column in range(_OWN if i > start else 0):
+            values[i * _WIDTH + column] = values[start * _WIDTH + column]
+        if i == start:
+            own = facts[(ids[word] if ids[word] >= 0 else len(known.facts) - 1) * known.facts.itemsize // 4 :]
+            for column in range(known.facts.itemsize // 4):
+                values[i * _WIDTH + column] = own[column]
+            describe_shape(row, written, known.affixes, known.entries)
+            usual = spelling_cost(known.letter_models[0], written)
+            row.surprise = usual / (row.length + 1)
+            row.name_likeness = usual - spelling_cost(known.letter_models[1], written)
+            general, foreign = _rare_zipf(known.rare, written)
+            row.general, row.foreign = max(row.general, general), max(row.foreign, foreign)
+            if row.pieces > 1:
+                _describe_pair(row, known, written)
+        compare_spellings(row, words, word, forms, i, known.costs, table)
+        _describe_form(row, known, candidate, meant)
+        _describe_labels(row, known.pair_uses, candidate.label)
+        word_cost = row.surprise * (row.length + 1)
+        row.surprise_gain = word_cost - spelling_cost(known.letter_models[0], meant)
+        row.alias_cost, row.meaning_rank, row.rewrite_odds = candidate.alias_cost, candidate.meaning_rank, UNREACHABLE
+        row.plausibility = plausibilities[i] = 1.5 * row.popularity - min(row.channel, row.alias_cost + 2.5)
+        row.slip_odds = np.log(10.0) * (row.popularity - 9) - row.channel + word_cost
+        row.skipgram = row.svd = row.brown = row.share = -1
+        if i + 1 == len(rows) or candidates[i + 1].word != word:
+            for rival in range(start, i + 1):
+                row = rows[rival]
+                row.plausibility_lead = row.overall_lead = lead(plausibilities, start, i + 1, rival)
+                row.skipgram_lead = row.svd_lead = row.fit_lead = 20 * (i == start)
+            start = i + 1
+    return rows

@@ -15,9 +15,9 @@ FACTS: Features = {
     "tier": Feature("The smallest SCOWL list that has it as a common word"),
     "name_tier": Feature("The smallest that has it as a name"),
     "abbreviation_tier": Feature("The smallest that has it as an abbreviation"),
-    "general": Feature("Its frequency in general English"),
+    "general": Feature("Its frequency in general use"),
     "foreign": Feature("Its frequency in the other language that uses it most"),
-    "surplus": Feature("How much commoner it is in the stream than in general English"),
+    "surplus": Feature("How much commoner it is in the stream than in general use"),
     "seen": Feature("Its uses in labelled posts"),
     "kept": Feature("Those of them that were left as they stood", -1),
     "seen_capitalized": Feature("Its uses with a capital in labelled posts"),
@@ -26,6 +26,7 @@ FACTS: Features = {
     "listed": Feature("Its lines in labelled lists"),
     "listed_kept": Feature("Those of them that list it as itself", -1),
 }
+FACTS_RECORD = record_of(FACTS)
 FORM_FACTS = ("frequency", "titled", "tier", "name_tier", "general", "surplus", "chosen", "listed_kept")
 
 SHAPE: Features = {
@@ -34,6 +35,7 @@ SHAPE: Features = {
     "longest_run": Feature("Its longest run of one letter"),
     "digits": Feature("Its digits"),
     "marks": Feature("Its apostrophes and other marks"),
+    "accents": Feature("Its letters that have an accent"),
     "last_letter": Feature("Its last character"),
     "vowels": Feature("The share of its letters that are vowels"),
     "surprise": Feature("Its cost a letter, under a letter model of standard words"),
@@ -47,6 +49,7 @@ SPELLING: Features = {
     "form_length": Feature("The form's characters"),
     "spaces": Feature("The form's spaces"),
     "apostrophes": Feature("The form's apostrophes"),
+    "accents_gained": Feature("How many more of the form's letters have an accent"),
     "is_possessive": Feature("Whether the form is the word with an apostrophe before its last s"),
     "channel": Feature("The noisy channel's cost of writing the word for the form", -1),
     "channel_per_letter": Feature("That over the form's length", -1),
@@ -75,14 +78,16 @@ SPELLING: Features = {
     "plausibility_lead": Feature("That, less the best rival form's", 1),
     "slip_odds": Feature("Log odds of a slip from the form, against a new word that is spelled so", 1),
     "overall_lead": Feature("The lead by plausibility and both cosines together", 1),
+    "rewrite_odds": Feature("The rewriter's log odds of the form, against keeping the word", 1),
+    "rewrite_lead": Feature("That, less the best rival form's", 1),
 }
 
 FORM: Features = {
     **{f"form_{name}": Feature(f"Of the form, or its rarer end: {FACTS[name].meaning}") for name in FORM_FACTS},
-    "popularity": Feature("The form's frequency in the stream or in general English, whichever is greater"),
+    "popularity": Feature("The form's frequency in the stream or in general use, whichever is greater"),
     "phrase_lift": Feature("How much likelier than chance the form's first and last words are together"),
     "frequency_gain": Feature("How much commoner the form is than the word, in the stream"),
-    "general_gain": Feature("The same, in general English"),
+    "general_gain": Feature("The same, in general use"),
     "titled_gain": Feature("How much more often the form has a capital"),
 }
 
@@ -123,6 +128,7 @@ _KEPT = (
     *("length", "pieces", "longest_run", "digits", "surprise", "name_likeness", "stem"),
     *("spaces", "apostrophes", "is_possessive", "initials", "channel", "distance", "letter_distance"),
     *("squeezed_distance", "slip_odds", "form_titled", "form_tier", "form_name_tier", "popularity", "frequency_gain"),
+    *("accents_gained", "rewrite_odds"),
     *(*LABELS, "skipgram", "svd", "brown", "fit_gain", "share"),
 )
 SHORTLIST_FEATURES: Features = {

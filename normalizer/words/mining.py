@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from normalizer import never_write
 from normalizer.acronyms.expansions import SURE, expansions
-from normalizer.english import UNLISTED
-from normalizer.forest import Forest, probability, rows_where
+from normalizer.forest import Forest, probability
 from normalizer.labels import LabelCounts, Pairs
+from normalizer.language import Language
 from normalizer.results import KINDS
-from normalizer.words import lexicon
+from normalizer.word_list import UNLISTED
 from normalizer.words.candidates import BY_MEANING
-from normalizer.words.dictionary import NAME_SHARE, Dictionary
-from normalizer.words.evidence import Describer, Evidence, is_attested
+from normalizer.words.dictionary import NAME_SHARE
+from normalizer.words.evidence import Evidence, is_attested
 from normalizer.words.features import SHORTLIST_RECORD
-from normalizer.words.lexicon import UNLABELLED_START, Lexicon
+from normalizer.words.lexicon import Lexicon, Ranked
+from normalizer.words.ranking import UNLABELLED_START, WordRanker, word_start
 from state import archive
 from state.archive import Arrays
 from state.snapshot import Snapshot
@@ -48,7 +48,9 @@ class Mined:
         return cls(shortlists, by_usage, archive.to_lines(arrays["established"]))
 
 
-def new_acronyms(snapshot: Snapshot, labels: LabelCounts, established: Set[str]) -> tuple[LabelCounts, Lexicon]:
+def new_acronyms(
+    snapshot: Snapshot, language: Language, labels: LabelCounts, established: Set[str]
+) -> tuple[LabelCounts, Lexicon]:
     """The expansions that the stream supports: the sure ones as if a list gave them, and the rest as suggestions."""
     labelled = {word for word, _ in (*labels.labelled, *labels.listed)}
     found = [phrases[0] for word, phrases in expansions(snapshot).items() if word not in labelled]
@@ -63,34 +65,37 @@ def new_acronyms(snapshot: Snapshot, labels: LabelCounts, established: Set[str])
     sure = Pairs(
         (each.acronym, each.phrase)
         for each in found
-        if each.confidence >= SURE and each.acronym not in established and each.phrase not in never_write.profanity()
+        if each.confidence >= SURE and each.acronym not in established and each.phrase not in language.profanity
     )
     return LabelCounts(listed=sure, acronyms=sure), suggestions
 
 
 def mine(
-    describer: Describer, word_forest: Forest, usage_forest: Forest, acronyms: Lexicon, established: Set[str]
+    ranker: WordRanker, word_forest: Forest, usage_forest: Forest, acronyms: Lexicon, established: Set[str]
 ) -> Mined:
     """Rank every word of the vocabulary, and every labelled variant. `acronyms` are further suggestions.
 
     A word that was `established` in the last version stays so, whatever company later posts give it. That is what
     keeps spam from turning a name into a misspelling.
     """
-    dictionary = describer.dictionary
+    dictionary = ranker.describer.dictionary
     labelled = np.unique(dictionary.pair_variants)
-    words = [*dictionary.words[: dictionary.vocabulary], *dictionary.words[labelled[labelled >= dictionary.vocabulary]]]
+    native = np.flatnonzero(~dictionary.is_foreign[: dictionary.vocabulary])
+    words = dictionary.words[np.append(native, labelled[labelled >= dictionary.vocabulary])].tolist()
     shortlists, by_usage = [], [acronyms]
-    for evidence in lexicon.evidence_for(words, describer):
-        shortlists.append(lexicon.shortlist(evidence, word_forest, dictionary))
-        by_usage.append(_by_usage(evidence, usage_forest, dictionary))
+    for chunk, evidence in ranker.evidence_for(words):
+        shortlists.append(ranker.shortlist(evidence, word_forest).of(chunk))
+        by_usage.append(_by_usage(evidence, usage_forest, ranker).of(chunk))
     found = Lexicon.joined(shortlists)
     found = found.where(is_attested(found.rows) | ~_among(found.variants, established))
-    found = without_chains(found, sure_variants(found))
+    found = _without_chains(found, sure_variants(found))
     doubtful = set(found.where(probability(found.rows["log_odds"]) >= _ESTABLISHED_CHANCE).variants)
     doubtful |= set(acronyms.variants) - established
     is_frequent = dictionary.facts["count"] >= np.log1p(_ESTABLISHED_COUNT)
-    frequent = dictionary.words[np.flatnonzero(is_frequent & ~dictionary.is_in_word_list)].tolist()
-    own_words = [word for word in lexicon.open_to_change(frequent, dictionary) if word not in doubtful]
+    frequent = dictionary.words[
+        np.flatnonzero(is_frequent & ~dictionary.is_in_word_list & ~dictionary.is_foreign)
+    ].tolist()
+    own_words = [word for word in ranker.open_to_change(frequent) if word not in doubtful]
     suggested, served = Lexicon.joined(by_usage), sure_variants(found)
     return Mined(
         found.where(is_attested(found.rows) | ~_among(found.variants, set(own_words))),
@@ -103,7 +108,7 @@ def sure_variants(shortlists: Lexicon) -> set[str]:
     return set(shortlists.where(probability(shortlists.rows["log_odds"]) >= SERVED).variants)
 
 
-def without_chains(shortlists: Lexicon, variants: Set[str]) -> Lexicon:
+def _without_chains(shortlists: Lexicon, variants: Set[str]) -> Lexicon:
     """A common misspelling is frequent enough to pass for a word, but nothing should be mended to it."""
     return shortlists.where(is_attested(shortlists.rows) | ~_among(shortlists.forms, variants))
 
@@ -113,14 +118,13 @@ def rests_on_usage(rows: np.ndarray) -> np.ndarray:
     return (rows["meaning_rank"] < BY_MEANING) & (rows["count"] >= np.log1p(USAGE_MIN_COUNT))
 
 
-def _by_usage(evidence: Evidence, forest: Forest, dictionary: Dictionary) -> Lexicon:
+def _by_usage(evidence: Evidence, forest: Forest, ranker: WordRanker) -> Ranked:
     # Every name is used like other names, which makes it no spelling of one.
     chosen = (
-        rests_on_usage(evidence.rows) & ~lexicon.is_explained(evidence.rows) & (evidence.rows["titled"] < NAME_SHARE)
+        rests_on_usage(evidence.rows) & np.isinf(word_start(evidence.rows)) & (evidence.rows["titled"] < NAME_SHARE)
     )
-    log_odds = np.full(len(chosen), -np.inf, np.float32)
-    log_odds[chosen] = forest.log_odds(rows_where(evidence.rows, chosen), UNLABELLED_START)
-    return lexicon.ranked(evidence, log_odds, probability(log_odds) >= SUGGESTED, 1, dictionary)
+    log_odds = forest.log_odds(evidence.rows, np.where(chosen, UNLABELLED_START, -np.inf))
+    return ranker.best(evidence, log_odds, SUGGESTED, 1)
 
 
 def _among(words: list[str], chosen: Set[str]) -> np.ndarray:

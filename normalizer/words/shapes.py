@@ -1,26 +1,29 @@
-"""The kernels for the features that spellings alone decide."""
+"""The features that spellings alone decide."""
+
+from typing import Any
 
 import numpy as np
 
-from normalizer.forest import lead
-from normalizer.spelling.channel import channel_cost, table_shape
+from normalizer.spelling.channel import channel_cost
 from normalizer.spelling.forms import (
     LETTERS,
     SKELETON,
     SQUEEZED,
     WRITTEN,
     Forms,
+    accents_in,
     common_prefix,
     edit_distance,
     form,
     is_subsequence,
     longest_run,
 )
-from normalizer.words.candidates import Entries
-from state.jit.kernel import kernel, step
+from normalizer.words.dictionary import Entries
+from state.jit.kernel import step
 from state.text.keys import KEY_SEED, extend_key, find_key, mix, span_key
 
 _MIN_PART = 3  # Letters, in a stem or in half of a compound.
+_IS_VOWEL = np.array([chr(point) in "aeiou" for point in range(128)])
 
 
 @step
@@ -51,27 +54,25 @@ def _stem_popularity(entries: Entries, written: np.ndarray, affix: np.ndarray) -
     return best
 
 
-@kernel
-def describe_shapes(words: Forms, affixes: Forms, entries: Entries, rows: np.ndarray) -> None:
-    """Fill one row for each word."""
+@step
+def describe_shape(row: Any, written: np.ndarray, affixes: Forms, entries: Entries) -> None:
+    """`row` starts with zeros."""
     table, is_standard, popularity = entries
-    for word in range(len(rows)):
-        row, written = rows[word], form(words, word, WRITTEN)
-        row.length, row.longest_run, row.pieces, row.affix = len(written), longest_run(written), 1, -1
-        row.last_letter = written[-1]
-        for point in written:
-            row.digits += ord("0") <= point <= ord("9")
-            row.pieces += point == ord(" ")
-            row.marks += ord(" ") < point < ord("0")
-            row.vowels += (point in (ord("a"), ord("e"), ord("i"), ord("o"), ord("u"))) / len(written)
-        for affix in range(len(affixes.bounds)):
-            stem = _stem_popularity(entries, written, form(affixes, affix, WRITTEN))
-            if stem > row.stem:
-                row.stem, row.affix = stem, affix
-        for cut in range(_MIN_PART, len(written) - _MIN_PART + 1):
-            head = find_key(table, span_key(written, 0, cut))
-            if is_standard[head]:
-                row.compound = max(row.compound, min(popularity[head], _popularity(entries, written[cut:], 0)))
+    row.length, row.longest_run, row.pieces, row.affix = len(written), longest_run(written), 1, -1
+    row.last_letter, row.accents = written[-1], accents_in(written)
+    for point in written:
+        row.digits += ord("0") <= point <= ord("9")
+        row.pieces += point == ord(" ")
+        row.marks += ord(" ") < point < ord("0")
+        row.vowels += (point < 128 and _IS_VOWEL[point]) / len(written)
+    for affix in range(len(affixes.bounds)):
+        stem = _stem_popularity(entries, written, form(affixes, affix, WRITTEN))
+        if stem > row.stem:
+            row.stem, row.affix = stem, affix
+    for cut in range(_MIN_PART, len(written) - _MIN_PART + 1):
+        head = find_key(table, span_key(written, 0, cut))
+        if is_standard[head]:
+            row.compound = max(row.compound, min(popularity[head], _popularity(entries, written[cut:], 0)))
 
 
 @step
@@ -86,48 +87,36 @@ def _is_initials(written: np.ndarray, phrase: np.ndarray, words: int) -> bool:
     return words > 1 and at <= len(written) <= min(words + 1, len(phrase) // 2)
 
 
-@kernel
-def compare_spellings(words: Forms, word_of: np.ndarray, forms: Forms, costs: np.ndarray, rows: np.ndarray) -> None:
-    """Fill one row for each form."""
-    table = np.empty(table_shape(), np.float32)
-    for i in range(len(rows)):
-        row, word = rows[i], word_of[i]
-        written, meant = form(words, word, WRITTEN), form(forms, i, WRITTEN)
-        row.form_length, balance = len(meant), 0
-        for point in meant:
-            row.spaces += point == ord(" ")
-            row.apostrophes += point == ord("'")
-            balance += mix(point) >> 8
-        for point in written:
-            balance -= mix(point) >> 8
-        row.letters_moved, row.initials = balance == 0, _is_initials(written, meant, int(row.spaces) + 1)
-        row.channel, row.distance = channel_cost(costs, written, meant, table), edit_distance(written, meant)
-        row.letter_distance = edit_distance(form(words, word, LETTERS), form(forms, i, LETTERS))
-        row.skeleton_distance = edit_distance(form(words, word, SKELETON), form(forms, i, SKELETON))
-        short, full = form(words, word, SQUEEZED), form(forms, i, SQUEEZED)
-        row.squeezed_distance = edit_distance(short, full)
-        row.abbreviates, row.extends = is_subsequence(short, full), is_subsequence(meant, written)
-        shared = common_prefix(written, meant)
-        row.prefix, row.suffix = shared / len(written), common_prefix(written[::-1], meant[::-1]) / len(written)
-        row.is_possessive = row.distance == 1 and shared == len(meant) - 2 and meant[-2] == ord("'")
-        # The ending that one has and the other lacks, by its last letter: -s, -d and -g each behave in their own way.
-        row.added_ending = written[-1] if shared == len(meant) else 0
-        row.lost_ending = meant[-1] if shared == len(written) else 0
-        row.written_instead = written[shared] if shared < len(written) else 0
-        row.meant_instead = meant[shared] if shared < len(meant) else 0
-        row.length_gain = len(meant) - len(written)
-        row.unshared = min(len(written), len(meant)) - shared
-        row.channel_per_edit, row.channel_per_letter = row.channel / max(1.0, row.distance), row.channel / len(meant)
-        row.same_first, row.same_last = written[0] == meant[0], written[-1] == meant[-1]
-
-
-@kernel
-def leads(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Each score less the best of the others in its group. A group's rows are adjacent."""
-    margins, start = np.empty(len(scores), np.float32), 0
-    for end in range(1, len(scores) + 1):
-        if end == len(scores) or groups[end] != groups[start]:
-            for row in range(start, end):
-                margins[row] = lead(scores, start, end, row)
-            start = end
-    return margins
+@step
+def compare_spellings(
+    row: Any, words: Forms, word: int, forms: Forms, i: int, costs: np.ndarray, table: np.ndarray
+) -> None:
+    """For one word and form `i`. `table` is the channel's scratch space."""
+    written, meant = form(words, word, WRITTEN), form(forms, i, WRITTEN)
+    row.form_length, balance = len(meant), 0
+    for point in meant:
+        row.spaces += point == ord(" ")
+        row.apostrophes += point == ord("'")
+        balance += mix(point) >> 8
+    for point in written:
+        balance -= mix(point) >> 8
+    row.letters_moved, row.initials = balance == 0, _is_initials(written, meant, int(row.spaces) + 1)
+    row.channel, row.distance = channel_cost(costs, written, meant, table), edit_distance(written, meant)
+    row.letter_distance = edit_distance(form(words, word, LETTERS), form(forms, i, LETTERS))
+    row.skeleton_distance = edit_distance(form(words, word, SKELETON), form(forms, i, SKELETON))
+    short, full = form(words, word, SQUEEZED), form(forms, i, SQUEEZED)
+    row.squeezed_distance = edit_distance(short, full)
+    row.abbreviates, row.extends = is_subsequence(short, full), is_subsequence(meant, written)
+    shared = common_prefix(written, meant)
+    row.prefix, row.suffix = shared / len(written), common_prefix(written[::-1], meant[::-1]) / len(written)
+    row.is_possessive = row.distance == 1 and shared == len(meant) - 2 and meant[-2] == ord("'")
+    # The ending that one has and the other lacks, by its last letter: -s, -d and -g each behave in their own way.
+    row.added_ending = written[-1] if shared == len(meant) else 0
+    row.lost_ending = meant[-1] if shared == len(written) else 0
+    row.written_instead = written[shared] if shared < len(written) else 0
+    row.meant_instead = meant[shared] if shared < len(meant) else 0
+    row.length_gain = len(meant) - len(written)
+    row.unshared = min(len(written), len(meant)) - shared
+    row.channel_per_edit, row.channel_per_letter = row.channel / max(1.0, row.distance), row.channel / len(meant)
+    row.same_first, row.same_last = written[0] == meant[0], written[-1] == meant[-1]
+    row.accents_gained = accents_in(meant) - row.accents

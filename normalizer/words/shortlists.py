@@ -1,102 +1,62 @@
-"""Looks up each word's shortlist: in the lexicon, or by ranking an unseen word and remembering the answer."""
+"""Remembers each word's shortlist: those of the lexicon, and those of unseen words once they have been ranked."""
 
 import threading
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from normalizer import english
-from normalizer.english import DICTIONARY
 from normalizer.forest import as_matrix
-from normalizer.words.dictionary import NAME_SHARE, phrase_ends
-from normalizer.words.features import SHORTLIST_FEATURES
-from normalizer.words.lexicon import Lexicon
+from normalizer.words.dictionary import phrase_ends
+from normalizer.words.features import SHORTLIST_FEATURES, SHORTLIST_RECORD
+from normalizer.words.lexicon import Lexicon, Ranked
+from normalizer.words.ranking import KEY
 from state.counting.counts import Counts
-from state.text.keys import KeyIndex, keys_of
+from state.jit.kernel import kernel
+from state.text.keys import KeyIndex, add_key, keys_of
 
-_MAX_UNSEEN = 200_000  # Remembered words. Past this, all are forgotten.
+NONE_RANKED = Ranked(
+    np.zeros(0, np.int32), np.zeros((0, 2), np.int32), np.zeros(0, np.uint8), np.zeros(0, SHORTLIST_RECORD), []
+)
 
 
 class Rows(NamedTuple):
     """The rows of all shortlists, as kernels take them. A row never changes once it is written."""
 
-    spans: np.ndarray  # Each word's first row and number of rows.
+    spans: np.ndarray  # Each word's first row and number of rows. A word of the vocabulary has its own id.
     values: np.ndarray  # A matrix with the columns of `SHORTLIST_RECORD`.
     ends: np.ndarray  # The vocabulary ids of each form's first and last word.
     kinds: np.ndarray
 
 
-class Found(NamedTuple):
-    ids: np.ndarray  # Of each word in `entries.spans`, or -1. A word of the vocabulary has its own id.
-    entries: Rows
-    forms: np.ndarray  # Each row's form as it is written, a name with its capitals.
-
-
 class Shortlists:
-    """Safe to share between threads. No lock is held while words are ranked."""
+    """Hold `lock` to search `index`, or to add. No lock is needed to read the rows of a word that was found."""
 
     def __init__(self, vocabulary: Counts, lexicon: Lexicon) -> None:
-        self._vocabulary, self._lexicon, self._lock = vocabulary, lexicon, threading.Lock()
-        self._memory = _Memory(vocabulary, lexicon)
-
-    def find(self, keys: np.ndarray, is_wanted: np.ndarray, rank: Callable[[np.ndarray], Lexicon]) -> Found:
-        """`rank` is given the places in `keys` of the wanted words that are new."""
-        with self._lock:
-            if self._memory.unseen > _MAX_UNSEEN:
-                self._memory = _Memory(self._vocabulary, self._lexicon)
-            memory = self._memory
-            found = memory.find(keys)
-        unseen = np.flatnonzero((found.ids < 0) & is_wanted)
-        if not len(unseen):
-            return found
-        new_keys, firsts = np.unique(keys[unseen], return_index=True)
-        ranked = rank(unseen[firsts])
-        with self._lock:
-            memory.add(ranked, new_keys)
-            return memory.find(keys)
-
-
-class _Memory:
-    def __init__(self, vocabulary: Counts, lexicon: Lexicon) -> None:
-        self._vocabulary, self._index, self._size, self.unseen = vocabulary.index, KeyIndex(vocabulary.keys), 0, 0
-        values = np.zeros((0, len(SHORTLIST_FEATURES)), np.float32)
-        self._entries = Rows(np.zeros((0, 2), np.int32), values, np.zeros((0, 2), np.int32), np.zeros(0, np.uint8))
-        self._forms = np.empty(0, object)
-        self.add(lexicon, np.empty(0, np.int64))
-
-    def find(self, keys: np.ndarray) -> Found:
-        return Found(self._index.find(keys), self._entries, self._forms)
-
-    def add(self, lexicon: Lexicon, ranked: np.ndarray) -> None:
-        known = self._index.size if self._size else 0
-        self.unseen += len(ranked)
-        self._index.add(ranked)
+        self.lock, self.index, self.forms = threading.Lock(), KeyIndex(vocabulary.keys), lexicon.forms[:]
         ids, firsts, lengths = np.unique(
-            self._index.add(keys_of(lexicon.variants)), return_index=True, return_counts=True
+            self.index.add(keys_of(lexicon.variants)), return_index=True, return_counts=True
         )
-        rows = slice(self._size, self._size + len(lexicon.forms))
-        spans, *columns = self._entries
-        self._entries = entries = Rows(
-            _with_room(spans, self._index.size), *(_with_room(column, rows.stop) for column in columns)
+        self.known = self.index.size  # Higher ids are of unseen words.
+        spans, ends = np.zeros((self.index.size, 2), np.int32), phrase_ends(vocabulary.index, lexicon.forms)
+        spans[ids] = np.column_stack([firsts, lengths])
+        self.rows = Rows(spans, as_matrix(lexicon.rows), ends, lexicon.kinds)
+        self._make_room(1, 1)
+
+    def add(self, unseen: np.ndarray, ranked: Ranked, ids: np.ndarray) -> None:
+        """Enter these spans of text, and put their ids wherever `ids` has -2 less a span's place."""
+        index, size = self.index, len(self.forms)
+        index.make_room(len(unseen))
+        if index.size + len(unseen) > len(self.rows.spans) or size + len(ranked.forms) > len(self.rows.kinds):
+            self._make_room(len(unseen), len(ranked.forms))
+        index.size = _enter(index.table, index.size, self.rows, size, unseen, *ranked[:-1], ids)
+        self.forms += ranked.forms
+
+    def _make_room(self, words: int, rows: int) -> None:
+        spans, *columns = self.rows
+        self.rows = Rows(
+            _with_room(spans, self.index.size + words),
+            *(_with_room(column, len(self.forms) + rows) for column in columns),
         )
-        self._forms, self._size = _with_room(self._forms, rows.stop), rows.stop
-        self._forms[rows], entries.values[rows] = _with_capitals(lexicon), as_matrix(lexicon.rows)
-        entries.ends[rows], entries.kinds[rows] = phrase_ends(self._vocabulary, lexicon.forms), lexicon.kinds
-        is_new = ids >= known  # Another thread may have ranked a word meanwhile, and may be reading its rows.
-        entries.spans[ids[is_new]] = np.column_stack([rows.start + firsts, lengths])[is_new]
-
-
-def _with_capitals(lexicon: Lexicon) -> np.ndarray:
-    rows, capitals = lexicon.rows, english.word_list().capitals
-    forms = np.array([capitals.get(form, form) for form in lexicon.forms], object)
-    is_unseen_name = (
-        (rows["form_titled"] < 0) & (rows["form_tier"] > DICTIONARY) & (rows["form_name_tier"] <= DICTIONARY)
-    )
-    for row in np.flatnonzero(((rows["form_titled"] > NAME_SHARE) | is_unseen_name) & (rows["spaces"] == 0)).tolist():
-        if forms[row].islower() and forms[row].partition("'")[0] != "i":  # The pronoun follows its author's habit.
-            forms[row] = forms[row].capitalize()
-    return forms
 
 
 def _with_room(array: np.ndarray, rows: int) -> np.ndarray:
@@ -105,3 +65,39 @@ def _with_room(array: np.ndarray, rows: int) -> np.ndarray:
     larger = np.zeros((2 * rows, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
+
+
+_WIDTH = len(SHORTLIST_FEATURES)
+
+
+@kernel
+def _enter(
+    table: np.ndarray,
+    words: int,
+    known: Rows,
+    size: int,
+    unseen: np.ndarray,
+    word: np.ndarray,
+    ends: np.ndarray,
+    kinds: np.ndarray,
+    rows: np.ndarray,
+    ids: np.ndarray,
+) -> int:
+    """Returns the new number of words."""
+    own, values, row = np.empty(len(unseen), np.int32), rows.view(np.float32), 0
+    for place in range(len(unseen)):
+        own[place], first = add_key(table, words, unseen[place, KEY]), row
+        while row < len(word) and word[row] == place:
+            for column in range(_WIDTH):
+                known.values[size + row, column] = values[row * _WIDTH + column]
+            known.ends[size + row, 0], known.ends[size + row, 1] = ends[row, 0], ends[row, 1]
+            known.kinds[size + row] = kinds[row]
+            row += 1
+        if own[place] == words:  # Otherwise another thread has ranked it meanwhile, and may be reading its rows.
+            known.spans[words, 0], known.spans[words, 1] = size + first, row - first
+            words += 1
+    for side in range(2):
+        for token in range(ids.shape[1]):
+            if ids[side, token] < -1:
+                ids[side, token] = own[-2 - ids[side, token]]
+    return words

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from normalizer.spelling.channel import prepare, prepared_cost
-from normalizer.spelling.forms import MAX_LENGTH, SKELETON, SQUEEZED, Forms, form, forms_of
+from normalizer.spelling.forms import MAX_LENGTH, SKELETON, SQUEEZED, Forms, form, forms_of_spans, spans_between
 from normalizer.words.dictionary import Dictionary
-from state.jit.kernel import kernel, step
+from state.jit.kernel import Integer, Real, kernel, step
 from state.jit.simd import prefetch_item
-from state.text.characters import Characters
 from state.text.keys import KEY_SEED, KeyIndex, extend_key, find_key, mix, prefetch_key
 
 BY_SPELLING = 8
@@ -19,6 +18,7 @@ MAX_KEYS = 128
 MARGIN, _HOPELESS, _NEAR_ALIAS = 8.0, 21.0, 10.0
 FAR = 30.0  # The cost given to a candidate that no labelled variant vouches for.
 MAX_TRIED = MAX_KEYS * _BUCKET + 1
+_RECENT = 1024
 
 # All that a search needs of a spelling, in one cache line.
 _SPELLING = np.dtype(
@@ -44,18 +44,21 @@ class SpellingIndex(NamedTuple):
         standards = np.append(own, dictionary.pair_standards[share > 0.5]).astype(np.int32)
         spelled = np.append(own, dictionary.pair_variants[share > 0.5])
         order = np.argsort(-dictionary.popularity[spelled], kind="stable")
-        words = dictionary.words[spelled[order]].tolist()
-        index, written, spellings = KeyIndex(), Characters.of(words), np.empty(len(words), _SPELLING)
-        spellings["start"], spellings["length"] = written.offsets[:-1], np.minimum(np.diff(written.offsets), MAX_LENGTH)
+        letters, spellings = dictionary.characters, np.empty(len(order), _SPELLING)
+        spans = spans_between(letters.offsets)[spelled[order]]
+        forms = Forms(*forms_of_spans(letters.folded, spans, dictionary.digit_sounds))
+        spellings["start"], spellings["length"] = spans[:, 0], np.minimum(spans[:, 1] - spans[:, 0], MAX_LENGTH)
         spellings["standard"], spellings["is_alias"] = standards[order], order >= len(own)
         spellings["log_prior"] = 1.5 * dictionary.popularity[standards[order]] - 2.5 * spellings["is_alias"]
-        keys, members = _index_keys(forms_of(words, dictionary.digit_sounds))
+        keys, members = _index_keys(forms)
+        index = KeyIndex()
+        index.make_room(len(keys) // 2)
         buckets = _buckets(index.add(keys), members, index.size)
-        return cls(written.folded, spellings, index.table, *buckets)
+        return cls(letters.folded, spellings, index.table, *buckets)
 
 
 @step
-def insert_ranked(scores: np.ndarray, items: np.ndarray, score: float, item: int) -> None:
+def insert_ranked(scores: np.ndarray, items: np.ndarray, score: Real, item: Integer) -> None:
     """Into a list kept best first, whose last member drops out."""
     place = len(scores) - 1
     while place and score > scores[place - 1]:
@@ -129,8 +132,14 @@ def _buckets(buckets: np.ndarray, spellings: np.ndarray, size: int) -> tuple[np.
 
 
 @step
-def gather(index: SpellingIndex, keys: np.ndarray, word: int, tried_for: np.ndarray, tried: np.ndarray) -> int:
-    """List the spellings in these keys' buckets, once each. Each pass fetches what the next will read."""
+def gather(index: SpellingIndex, keys: np.ndarray, tried: np.ndarray) -> int:
+    """List the spellings in these keys' buckets, seldom twice. Each pass fetches what the next will read.
+
+    `tried` has room for twice `MAX_TRIED`.
+    """
+    recent = tried[MAX_TRIED : MAX_TRIED + _RECENT]
+    for slot in range(_RECENT):
+        recent[slot] = -1
     for k in range(len(keys)):
         prefetch_key(index.table, keys[k])
     for k in range(len(keys)):
@@ -143,8 +152,8 @@ def gather(index: SpellingIndex, keys: np.ndarray, word: int, tried_for: np.ndar
         for member in range(index.starts[bucket], index.starts[bucket + 1] if bucket >= 0 else 0):
             spelling = tried[count] = index.members[member]
             prefetch_item(index.spellings, spelling)
-            count += tried_for[spelling] != word
-            tried_for[spelling] = word
+            count += recent[spelling & _RECENT - 1] != spelling
+            recent[spelling & _RECENT - 1] = spelling
     for attempt in range(count):
         prefetch_item(index.points, index.spellings[tried[attempt]].start)
     return count

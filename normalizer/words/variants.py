@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from normalizer.english import DICTIONARY
 from normalizer.forest import probability
 from normalizer.labels import LabelCounts
 from normalizer.never_write import NeverWrite
 from normalizer.results import KINDS, Variant
+from normalizer.word_list import DICTIONARY
 from normalizer.words.evidence import is_attested
 from normalizer.words.lexicon import Lexicon
 from normalizer.words.mining import SERVED, SUGGESTED, Mined

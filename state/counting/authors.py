@@ -8,7 +8,6 @@ Authors are known only by hashes in this process's memory, of which it takes 20 
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -57,7 +56,7 @@ def masked(tokens: Tokens, excess: np.ndarray) -> Tokens:
     keys, kinds, cases = tokens.keys.copy(), tokens.kinds.copy(), tokens.cases.copy()
     keys[excess], kinds[excess] = keys_of([CAPPED_WORD])[0], CAPPED
     cases[excess] &= OPENS_SENTENCE
-    return replace(tokens, keys=keys, kinds=kinds, cases=cases)
+    return tokens._replace(keys=keys, kinds=kinds, cases=cases)
 
 
 @kernel

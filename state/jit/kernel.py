@@ -3,27 +3,32 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
 
 from state.jit.cache import cache_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Callers cast a step's arguments to one width, so that it is compiled once.
+Integer = int | np.integer[Any]
+Real = float | np.floating[Any]
 
 # Reassociation lets sums vectorize. Infinities and NaN keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS: dict[str, Any] = {"no_cfunc_wrapper": True, "error_model": "numpy", "fastmath": _FAST_MATH}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL while running."""
-    compiled: Any = njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function)
+    compiled: Any = njit(nogil=True, **_OPTIONS)(function)
     compiled._cache = cache_for(function)
     return cast(Function, compiled)
 
 
 def step(function: Function) -> Function:
     """A part of a kernel that allocates nothing, so its array arguments need no reference counting."""
-    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Function, njit(error_model="numpy", fastmath=_FAST_MATH, **options)(function))
+    options: dict[str, Any] = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, njit(**options)(function))
 
 
 def view(function: Function) -> Function:

@@ -5,7 +5,6 @@ Frequency alone would not do: the subject of the day can be as common as "with".
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import xlogy
 
 _COMMON = 0.003  # The share of posts from which a word can be a stop word.
 _CONTEXTS = 2000
@@ -19,6 +18,8 @@ def stop_words(posts: csr_array) -> np.ndarray:
 
     What a word tells is the Kullback-Leibler divergence of the words beside it from the words beside any word.
     """
+    from scipy.special import xlogy  # Only a refresh pays for this import.
+
     posts = posts[:: 1 + posts.shape[0] // (_SAMPLE + 1)]
     shares = np.bincount(posts.indices, minlength=posts.shape[1]) / max(1, posts.shape[0])
     contexts = np.argsort(-shares, kind="stable")[:_CONTEXTS]

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from state.errors import CorruptData, TmrwError
 from state.settings import Settings
 
-FORMAT = 2
+FORMAT = 3
 KEPT_VERSIONS = 3
 STARTER_ID = "starter"
 SILENT_SECONDS = 30.0  # A learner with no heartbeat for this long is taken to be gone.
@@ -66,6 +66,7 @@ class Manifest(Struct, kw_only=True):
     format: int = FORMAT
     id: str
     copy_id: str = ""  # Tells a copy from its original.
+    language: str | None = None  # The one that its owner named. Otherwise its labels or its words tell.
     settings: Settings = field(default_factory=Settings)
     posts: int = 0
     tokens: int = 0
@@ -83,7 +84,8 @@ class Manifest(Struct, kw_only=True):
     bags: list[str] = field(default_factory=list)  # For LSA: the words of the latest posts.
     decisions: str | None = None  # The log of what people have decided. No version holds any of it.
     forgotten: str | None = None  # The keys of the words that no commit may hold.
-    lease: Lease | None = None
+    lease: Lease | None = None  # To refresh.
+    turn: Lease | None = None  # To merge the others' vectors and commit.
     learners: dict[str, Heartbeat] = field(default_factory=dict)
 
     @property

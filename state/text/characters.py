@@ -1,7 +1,8 @@
 """Text as arrays of code points, with each code point's class and lower-case form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -30,8 +31,7 @@ _APOSTROPHES = "’‘ʼ´`"
 _descriptions = np.zeros(0x110000, np.uint32)
 
 
-@dataclass(frozen=True, slots=True)
-class Characters:
+class Characters(NamedTuple):
     """Texts laid end to end. Text i is `folded[offsets[i]:offsets[i + 1]]`."""
 
     folded: np.ndarray  # uint32: lower-cased, with one kind of apostrophe
@@ -41,19 +41,18 @@ class Characters:
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Characters":
         points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-        offsets = np.zeros(len(texts) + 1, np.int64)
-        offsets[1:] = list(map(len, texts))
+        offsets = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
         folded, classes = np.empty(len(points), np.uint32), np.empty(len(points), np.uint8)
         if not _look_up(points, _descriptions, folded, classes):
             for point in set(points[classes == 0].tolist()):
                 _descriptions[point] = _describe(chr(point))
             _look_up(points, _descriptions, folded, classes)
-        return cls(folded, classes, offsets.cumsum())
+        return cls(folded, classes, offsets)
 
-    def spell(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
-        """The folded text of spans that hold no line break."""
-        lines = _gather_lines(self.folded, starts, ends).tobytes().decode("utf-32-le", "replace")
-        return lines.split("\n")[:-1]
+
+def spell(folded: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> list[str]:
+    """The text of spans that hold no line break."""
+    return _gather_lines(folded, starts, ends).tobytes().decode("utf-32-le", "replace").split("\n")[:-1]
 
 
 def fold(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from state.jit.kernel import kernel, step
+from state.jit.kernel import Integer, kernel, step
 from state.jit.simd import LOOK_AHEAD, prefetch_item
 from state.text.characters import Characters
 
@@ -22,7 +22,7 @@ def _wrapping_product(a: int, b: int) -> Any:
 
 
 @step
-def extend_key(key: int, value: int) -> int:
+def extend_key(key: int, value: Any) -> int:
     return _wrapping_product(key ^ value, _FNV_PRIME)
 
 
@@ -33,7 +33,7 @@ def mix(key: int) -> int:
 
 
 @step
-def span_key(points: np.ndarray, start: int, end: int) -> int:
+def span_key(points: np.ndarray, start: int, end: Integer) -> int:
     key = KEY_SEED
     for i in range(start, end):
         key = extend_key(key, points[i])
@@ -50,7 +50,10 @@ def _span_keys(points: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 def keys_of(words: Sequence[str]) -> np.ndarray:
     """Each word's key, whatever its letter case."""
-    characters = Characters.of(words)
+    return keys_in(Characters.of(words))
+
+
+def keys_in(characters: Characters) -> np.ndarray:
     return _span_keys(characters.folded, characters.offsets)
 
 
@@ -67,6 +70,15 @@ def _slot_of(table: np.ndarray, key: int) -> int:
 def find_key(table: np.ndarray, key: int) -> int:
     """The id of a key in a `KeyIndex.table`, or -1."""
     return table[_slot_of(table, key), 1] - 1
+
+
+@step
+def add_key(table: np.ndarray, size: int, key: int) -> int:
+    """The id of a key in a table that has room. It is `size` if the key is new."""
+    slot = _slot_of(table, key)
+    if table[slot, 1] == 0:
+        table[slot, 0], table[slot, 1] = key, size + 1
+    return table[slot, 1] - 1
 
 
 @step
@@ -94,14 +106,10 @@ def _add(table: np.ndarray, size: int, keys: np.ndarray, ids: np.ndarray, start:
     """Give ids to keys from `start` on, until the table is half full. Returns the new size and where it stopped."""
     for i in range(start, len(keys)):
         expect_key(table, keys, i)
-        slot = _slot_of(table, keys[i])
-        if table[slot, 1] == 0:
-            if 2 * size >= len(table):
-                return size, i
-            size += 1
-            table[slot, 0] = keys[i]
-            table[slot, 1] = size
-        ids[i] = table[slot, 1] - 1
+        if 2 * size >= len(table):
+            return size, i
+        ids[i] = add_key(table, size, keys[i])
+        size += ids[i] == size
     return size, len(keys)
 
 
@@ -111,9 +119,14 @@ class KeyIndex:
     def __init__(self, keys: np.ndarray | None = None) -> None:
         self._fill(np.empty(0, np.int64) if keys is None else keys)
 
-    def _fill(self, keys: np.ndarray) -> None:
+    def make_room(self, more: int) -> None:
+        """For a kernel to add this many keys."""
+        if 2 * (self.size + more) >= len(self.table):
+            self._fill(self.keys(), more)
+
+    def _fill(self, keys: np.ndarray, more: int = 0) -> None:
         # Rows are (key, id + 1), so that zeroed memory is an empty table.
-        self.table = np.zeros((1 << (2 * len(keys) + 16).bit_length(), 2), np.int64)
+        self.table = np.zeros((1 << (2 * (len(keys) + more) + 16).bit_length(), 2), np.int64)
         self.size, _ = _add(self.table, 0, keys, np.empty(len(keys), np.int32), 0)
 
     def keys(self) -> np.ndarray:

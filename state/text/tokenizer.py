@@ -1,7 +1,7 @@
 """The one tokenizer, for learning and for normalizing. It gives spans, and runs in linear time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from state.text.characters import (
     SPACE,
     UNSPACED,
     Characters,
+    spell,
 )
 from state.text.characters import EMOJI as PICTOGRAPH
 from state.text.keys import span_key
@@ -63,8 +64,7 @@ _PLACEHOLDER_POINTS = _points("".join(PLACEHOLDERS))
 _PLACEHOLDER_OFFSETS = np.cumsum([0, *map(len, PLACEHOLDERS)])
 
 
-@dataclass(frozen=True, slots=True)
-class Tokens:
+class Tokens(NamedTuple):
     """A batch of posts. Post i holds tokens `offsets[i]:offsets[i + 1]`; spans index `characters`."""
 
     characters: Characters
@@ -79,7 +79,7 @@ class Tokens:
         """The words that these tokens are learned as."""
         starts, ends, kinds = self.starts[positions], self.ends[positions], self.kinds[positions]
         ends = np.where(kinds == PUNCTUATION, np.minimum(ends, starts + _MAX_PUNCTUATION_RUN), ends)
-        words = self.characters.spell(starts, ends)
+        words = spell(self.characters.folded, starts, ends)
         for i in np.flatnonzero(kinds >= MENTION).tolist():
             words[i] = PLACEHOLDERS[kinds[i] - MENTION]
         return words
@@ -100,7 +100,7 @@ class Tokens:
 
 def tokenize(posts: Sequence[str]) -> Tokens:
     characters = Characters.of(posts)
-    return Tokens(characters, *_tokenize(characters.folded, characters.classes, characters.offsets))
+    return Tokens(characters, *_tokenize(*characters))
 
 
 @step

@@ -64,10 +64,10 @@ class Embeddings:
         """How often these words have lately been used, and among how many tokens."""
         return self._vocabulary.frequencies_of(keys), self._vocabulary.tokens
 
-    @property
-    def is_checkpoint_due(self) -> bool:
-        """Whether the log of changed rows has grown so long that a checkpoint should replace it."""
-        return self._logged_rows + int(self._changed.sum()) > _LOG_SHARE * len(self._vocabulary.ids)
+    def is_checkpoint_due(self, learners: int = 1) -> bool:
+        """Whether the log of changed rows is so long, or would be after each learner's commit, that it should go."""
+        changed = int(self._changed.sum())
+        return max(self._logged_rows + changed, learners * changed) > _LOG_SHARE * len(self._vocabulary.ids)
 
     def changes(self) -> Arrays:
         """The words read and the rows trained since `mark_shared`."""

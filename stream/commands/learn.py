@@ -76,13 +76,15 @@ def run_learner(
             f"--window {window.size} means {window}, and would drop all others for good: "
             f"write {window.size}d for days, or add --force if you mean it"
         )
-    model = open_model(location)
+    model = open_model(location, learning.language)
     model.exists()  # An unreachable store is reported before anything slower is tried.
     with ExitStack() as stack:
         sources = [stack.enter_context(closing(source)) for source in open_sources(names, reading, exit_at_end)]
         stack.enter_context(model.store.writing())
         stack.enter_context(threadpool_limits(learning.threads))
-        manifest = lifecycle.prepare(model, learning.from_scratch, learning.force, **learning.settings)
+        manifest = lifecycle.prepare(
+            model, learning.from_scratch, learning.force, learning.language, **learning.settings
+        )
         learner, refresher = Learner(model, learning, stop), Refresher(model, learning.refresh_every)
         if listening:
             REGISTRY.register(metrics.VersionCollector(lambda: learner.manifest.current))

@@ -49,6 +49,7 @@ log = logging.getLogger(__name__)
     "A file's name gives its format: .csv, .tsv, .json, .jsonl, .parquet or .xlsx.",
 )
 @options.model
+@options.language
 @options.as_json
 @options.option("--alternatives", type=click.IntRange(0), default=0, help="Other readings to list with each edit.")
 @options.normalizing
@@ -64,6 +65,7 @@ def normalize(
     source: str,
     target: str | None,
     location: str | None,
+    language: str | None,
     as_json: bool,
     alternatives: int,
     normalizing: NormalizeOptions,
@@ -78,7 +80,7 @@ def normalize(
     from stream.follower import Follower
     from stream.sources import open_sources
 
-    model = open_model(location)
+    model = open_model(location, language)
     follower = Follower(model, normalizer_builder(normalizing, alternatives))
     with closing(open_sources([source], reading, exit_at_end)[0]) as opened:
         follower.load_now()
@@ -137,11 +139,18 @@ def _relay(
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.FILE)
 @options.required_model
 @options.from_scratch
+@options.language
 @options.option("--with-model-labelled", is_flag=True, help="Add the bundled model-labelled list of English variants.")
 @options.option("--force", is_flag=True, help="Replace the model's labels even by a set too small to stand alone.")
 @options.logging
 def train(
-    files: Sequence[Path], location: str, from_scratch: bool, with_model_labelled: bool, force: bool, _: None
+    files: Sequence[Path],
+    location: str,
+    language: str | None,
+    from_scratch: bool,
+    with_model_labelled: bool,
+    force: bool,
+    _: None,
 ) -> None:
     """Teach the normalizer. Lists add to what it knows, and labelled posts replace its labels.
 
@@ -152,26 +161,32 @@ def train(
     from normalizer.labels import read_labels
     from stream.learning import lifecycle
 
-    labels, model = read_labels([*files, *[english.MODEL_LABELLED] * with_model_labelled]), open_model(location)
+    labels, model = (
+        read_labels([*files, *[english.MODEL_LABELLED] * with_model_labelled]),
+        open_model(location, language),
+    )
     with model.store.writing():
-        lifecycle.prepare(model, from_scratch)
+        lifecycle.prepare(model, from_scratch, language=language)
         log.info("published version %d", lifecycle.train(model, labels, force))
 
 
 @click.command(epilog=options.examples("tmrw evaluate dev.norm --model my-model --json"))
 @click.argument("gold", metavar="GOLD.norm", type=options.FILE)
 @options.model
+@options.language
 @options.as_json
 @options.normalizing
 @options.logging
-def evaluate(gold: Path, location: str | None, as_json: bool, normalizing: NormalizeOptions, _: None) -> None:
+def evaluate(
+    gold: Path, location: str | None, language: str | None, as_json: bool, normalizing: NormalizeOptions, _: None
+) -> None:
     """Score the normalizer against labels: precision, recall, F1 and ERR, in percent."""
     from normalizer import evaluation
     from normalizer.labels import read_posts
     from state.decisions import decisions_of
 
     posts = read_posts(gold)
-    model = open_model(location)
+    model = open_model(location, language)
     normalizer = normalizer_builder(normalizing)(model.snapshot()).with_decisions(decisions_of(model))
     scores = evaluation.evaluate(normalizer, posts)
     if as_json:

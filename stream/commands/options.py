@@ -106,6 +106,7 @@ model = option("--model", "location", metavar="MODEL", help=f"{MODEL_HELP} The b
 required_model = option("--model", "location", metavar="MODEL", required=True, help=MODEL_HELP)
 as_json = option("--json", "as_json", is_flag=True, help="Answer in JSON.")
 from_scratch = declared(LearnOptions)["from_scratch"]
+language = declared(LearnOptions)["language"]
 exit_at_end = option("--exit-at-end", is_flag=True, help="Stop at the end that a topic has now.")
 consumer_group = declared(LearnOptions)["group"]
 partitions = option(

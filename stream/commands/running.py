@@ -24,11 +24,10 @@ log = logging.getLogger(__name__)
 _STALL_SECONDS = 60
 
 
-def open_model(location: str | None) -> "Model":
-    from normalizer import english
-    from state.model import Model
+def open_model(location: str | None, language: str | None = None) -> "Model":
+    from normalizer.bundled import model_at
 
-    return Model(location or english.STARTER)
+    return model_at(location, language)
 
 
 def normalizer_builder(normalizing: NormalizeOptions, alternatives: int = 0) -> "Builder":

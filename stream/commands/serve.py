@@ -82,11 +82,14 @@ def demo(
 
     With no SOURCE it plays a synthetic stream, in which new slang is invented as you watch.
     """
+    from normalizer.language import ENGLISH, Language
     from stream.sources import SYNTHETIC
 
     context = click.get_current_context()
     if not sources and context.get_parameter_source("location") == click.core.ParameterSource.ENVIRONMENT:
         location = None
+    if not sources and learning.language and Language.of(learning.language).code != ENGLISH:
+        raise TmrwError("the synthetic stream is in English: give a SOURCE of posts in that language")
     if location and not sources and open_model(location).exists():
         raise TmrwError("the synthetic stream would spoil that model: give a SOURCE, or a new --model")
     brisk: dict[str, Any] = {"commit_every": 1.0, "refresh_every": 3.0, "threads": 1}
@@ -124,7 +127,7 @@ def _serve(
         if sources and not is_kept:
             location = stack.enter_context(tempfile.TemporaryDirectory(prefix="tmrw-"))
             log.info("what is learned will not be kept: give --model to keep it")
-        model = open_model(location)
+        model = open_model(location, learning.language)
         follower = Follower(model, normalizer_builder(normalizing))
         # A shared store may be empty until a learner elsewhere starts. An empty folder is a mistake.
         if not model.exists() and not sources and not model.store.shared:

@@ -6,7 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import TypeVar
 
 import numpy as np
@@ -21,6 +21,7 @@ from state.text.tokenizer import tokenize
 from state.word2vec.online import Embeddings
 from stream import metrics
 from stream.formats import times
+from stream.learning import lease
 from stream.learning.filters import Filters
 from stream.posts import Batch, describe_skips
 from stream.settings import LearnOptions
@@ -33,6 +34,7 @@ Result = TypeVar("Result")
 _MAX_PENDING_TOKENS = 12_000_000
 _FIRST_TOKENS, _SHARE_APART = 100_000, 2
 _MAX_BACKLOG = 96  # Past this, learners wait for the refresher.
+_TURN_SECONDS = 0.05  # Between tries for the turn.
 _PATIENCE = 45.0  # Seconds that a job with an end waits for a store that is down.
 
 
@@ -61,11 +63,13 @@ class Learner:
                 self._learn(batch, source)
             self.progressed_at = time.monotonic()
             is_due = self.progressed_at - self._committed_at >= self._options.commit_every
-            if batch and not (
-                is_due or batch.wants_save or batch.wants_seek or self._pending.tokens > self._token_limit()
-            ):
+            is_urgent = not batch or batch.wants_save or batch.wants_seek or self._pending.tokens > self._token_limit()
+            if not (is_due or is_urgent):
                 continue
-            is_saved = self._commit(source)
+            with ExitStack() as turn:
+                if not self._take_turn(turn, is_urgent):
+                    continue
+                is_saved = self._commit(source)
             if self._stop.is_set() or (is_saved and not batch):
                 return
             if not is_saved or (batch and batch.wants_seek):
@@ -89,6 +93,17 @@ class Learner:
         if base.prior or not may_have_company:
             return _MAX_PENDING_TOKENS
         return min(_MAX_PENDING_TOKENS, _FIRST_TOKENS + _SHARE_APART * base.tokens / max(1, len(base.learners)))
+
+    def _take_turn(self, held: ExitStack, is_urgent: bool) -> bool:
+        """Whether to commit now. A merge that another's commit overtakes must be done again, so large ones queue."""
+        if len(self._pending.base.learners) < 2 or self._pending.tokens < _FIRST_TOKENS:
+            return True
+        with suppress(TmrwError):  # The commit will wait for the store, or report it.
+            while not held.enter_context(lease.leased(self._model, self._name, "turn")):
+                if not is_urgent or self._stop.wait(_TURN_SECONDS):
+                    return is_urgent
+                self.progressed_at = time.monotonic()
+        return True
 
     def _restore(self, manifest: Manifest) -> Manifest:
         self._model.catch_up(self._embeddings, None, manifest)

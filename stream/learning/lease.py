@@ -1,29 +1,31 @@
-"""The refresher's lease, which keeps learners from all doing the same refresh.
+"""Leases, which keep learners from all doing the same refresh, and from spoiling each other's merges.
 
-It is only an economy. What keeps a stale refresher harmless is that `Change.publish` checks the version it replaces.
+They are only an economy. What keeps a stale holder harmless is that every swap checks what it replaces.
 """
 
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Literal
 
 from state.errors import TmrwError
 from state.model import Model
 from state.storage.manifest import Lease, Manifest
 
 SECONDS = 10.0
+Field = Literal["lease", "turn"]  # Of the manifest.
 
 
 @contextmanager
-def leased(model: Model, holder: str) -> Iterator[bool]:
+def leased(model: Model, holder: str, field: Field = "lease") -> Iterator[bool]:
     """Whether the lease was won. It is renewed until the block ends."""
     ended = threading.Event()
 
     def claim(manifest: Manifest) -> None:
-        lease = manifest.lease
+        lease = getattr(manifest, field)
         if not ended.is_set() and (not lease or lease.holder == holder or lease.expires < time.time()):
-            manifest.lease = Lease(holder, time.time() + SECONDS)
+            setattr(manifest, field, Lease(holder, time.time() + SECONDS))
 
     def renew() -> None:
         while not ended.wait(SECONDS / 4):
@@ -33,7 +35,7 @@ def leased(model: Model, holder: str) -> Iterator[bool]:
     if not model.store.shared:
         yield True
         return
-    lease = model.update(claim).lease
+    lease = getattr(model.update(claim), field)
     if not lease or lease.holder != holder:
         yield False
         return
@@ -42,13 +44,13 @@ def leased(model: Model, holder: str) -> Iterator[bool]:
         yield True
     finally:
         ended.set()
-        release(model, holder)
+        release(model, holder, field)
 
 
-def release(model: Model, holder: str) -> None:
+def release(model: Model, holder: str, field: Field = "lease") -> None:
     def drop(manifest: Manifest) -> None:
-        if manifest.lease and manifest.lease.holder == holder:
-            manifest.lease = None
+        if (lease := getattr(manifest, field)) and lease.holder == holder:
+            setattr(manifest, field, None)
 
     with suppress(TmrwError):  # It expires anyway.
         model.update(drop)

@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,11 +10,12 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from normalizer import english, migration, publishing
+from normalizer import migration, publishing
 from normalizer.labels import Labels
+from normalizer.language import ENGLISH, Language
 from state.drift import Epoch
 from state.errors import MissingBlob, Superseded, TmrwError
-from state.model import Model
+from state.model import Change, Model
 from state.refresh import Stopwatch
 from state.settings import Changes, Settings
 from state.snapshot import Snapshot
@@ -24,10 +26,13 @@ from stream.learning.refresher import refresh_once
 log = logging.getLogger(__name__)
 
 
-def prepare(model: Model, from_scratch: bool, force: bool = False, **settings: object) -> Manifest:
+def prepare(
+    model: Model, from_scratch: bool, force: bool = False, language: str | None = None, **settings: object
+) -> Manifest:
     """Make the model if there is none, and apply any settings that are given. Those that discard data need `force`."""
     if not model.exists():
-        create(model, None if from_scratch else english.STARTER)
+        named = Language.of(language or ENGLISH)
+        create(model, None if from_scratch else named.starter, named.code if language else None)
     elif from_scratch and model.manifest().prior:
         raise TmrwError(
             f"the model at {model.store.location} began from the starter: give a new --model to start from scratch"
@@ -77,31 +82,29 @@ def _losses(manifest: Manifest, old: Settings) -> Iterator[str]:
         yield "--no-lsa would drop the words of the latest posts"
 
 
-def create(model: Model, start: Path | None) -> None:
+def create(model: Model, start: Path | None, language: str | None = None) -> None:
     """A new model that begins from the starter in the folder `start`, or from nothing."""
-    manifest = Manifest(id=secrets.token_hex(6))
+    manifest = Manifest(id=secrets.token_hex(6), language=language)
     with model.change() as change:
         if start:
             starter = Model(start).snapshot()
-            counts, targets = starter.counts, Vectors.from_arrays(starter.part("targets"))
-            del starter.parts["targets"]  # The output vectors go into the checkpoint. No version needs them.
-            weights = np.stack([starter.skipgram[:], targets[:]], axis=1).astype(np.float16)
-            checkpoint = {
-                "keys": counts.keys,
-                "weights": weights,
-                "counted": counts.keys,
-                "frequency": counts.frequency,
-            }
-            manifest.checkpoint = change.stage("checkpoint", checkpoint)
-            manifest.prior = change.stage("prior", counts.by_key().to_arrays())
+            if "targets" in starter.parts:  # Otherwise it has labels alone, and has read no posts.
+                _stage_prior(change, manifest, starter)
             version = change.stage_version(starter, posts=0, commits=0, settings=manifest.settings)
             version.number = manifest.last_number = 1
             manifest.versions = [version]
-            manifest.history = [
-                EpochEntry(version.published, 0, change.stage("epoch", Epoch.of(starter, None).to_arrays()))
-            ]
             publishing.stage_words(change, starter)
         change.create(manifest)  # If another learner was quicker, its model serves as well.
+
+
+def _stage_prior(change: Change, manifest: Manifest, starter: Snapshot) -> None:
+    counts, targets = starter.counts, Vectors.from_arrays(starter.part("targets"))
+    del starter.parts["targets"]  # The output vectors go into the checkpoint. No version needs them.
+    weights = np.stack([starter.skipgram[:], targets[:]], axis=1).astype(np.float16)
+    checkpoint = {"keys": counts.keys, "weights": weights, "counted": counts.keys, "frequency": counts.frequency}
+    manifest.checkpoint = change.stage("checkpoint", checkpoint)
+    manifest.prior = change.stage("prior", counts.by_key().to_arrays())
+    manifest.history = [EpochEntry(time.time(), 0, change.stage("epoch", Epoch.of(starter, None).to_arrays()))]
 
 
 def train(model: Model, labels: Labels, is_forced: bool = False) -> int:
@@ -111,7 +114,7 @@ def train(model: Model, labels: Labels, is_forced: bool = False) -> int:
     if model.manifest().current is None:
         refresh_once(model, model.manifest(), Stopwatch())
     snapshot = model.snapshot()
-    ranker = fit.retrained(snapshot, publishing.ranker_of(snapshot), labels, is_forced)
+    ranker = fit.retrained(snapshot, publishing.ranker_of(snapshot), labels, model.manifest().language, is_forced)
     while True:
         snapshot = model.snapshot()
         publishing.add_lexicon(snapshot, ranker)
@@ -177,5 +180,5 @@ def copy(source: Model, target: Model) -> None:
         if target.exists():
             raise occupied
         manifest = source.consistently(transfer)
-        if not change.create(replace(manifest, copy_id=secrets.token_hex(4), lease=None, learners={})):
+        if not change.create(replace(manifest, copy_id=secrets.token_hex(4), lease=None, turn=None, learners={})):
             raise occupied

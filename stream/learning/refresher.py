@@ -6,6 +6,7 @@ import threading
 import time
 
 from normalizer import publishing
+from normalizer.migration import is_format_1
 from state import archive, history, refresh
 from state.arrivals import Arrivals, prior_uses
 from state.decisions import decisions_of
@@ -33,7 +34,16 @@ def refresh_once(model: Model, manifest: Manifest, timed: refresh.Stopwatch) -> 
         )
     memory.release_freed()
     new_posts = manifest.posts - (manifest.current.posts if manifest.current else 0)
-    clusters, svd = refresh.analyse(vocabulary, manifest.settings, previous, new_posts, timed)
+    kept: dict[str, bytes] = {}
+    if (
+        previous
+        and _is_alike(previous, manifest)
+        and refresh.is_little_changed(vocabulary, arrivals, previous, new_posts)
+    ):
+        clusters, svd = refresh.carried_over(vocabulary, previous, new_posts)
+        kept = {part: previous.parts[part] for part in publishing.PARTS}
+    else:
+        clusters, svd = refresh.analyse(vocabulary, manifest.settings, previous, new_posts, timed)
     bags = lsa = None
     if manifest.settings.lsa:
         with timed("lsa"):
@@ -41,14 +51,17 @@ def refresh_once(model: Model, manifest: Manifest, timed: refresh.Stopwatch) -> 
             lsa = refresh.lsa_vectors(bags, vocabulary, previous)
     topics = previous.topic_model if previous and "lda" in previous.parts else None
     with timed("lexicon"):
-        ranker, established = publishing.ranker_of(previous), publishing.established_words(previous)
+        ranker = None if kept else publishing.next_ranker(previous, vocabulary, manifest.language)
+        established = set() if kept else publishing.established_words(previous)
         del previous
         snapshot = Snapshot.of(vocabulary, clusters, skipgram, svd)
         snapshot.add_phrases(vocabulary.phrases)
         arrivals.add_to(snapshot)
         if lsa:
             snapshot.parts["lsa"] = archive.pack(lsa.to_arrays())
-        publishing.add_lexicon(snapshot, ranker, established)
+        snapshot.parts |= kept
+        if ranker:
+            publishing.add_lexicon(snapshot, ranker, established)
     if bags:
         with timed("lda"):
             standards, settings = publishing.standard_forms(snapshot, decisions_of(model)), manifest.settings
@@ -69,6 +82,11 @@ def refresh_once(model: Model, manifest: Manifest, timed: refresh.Stopwatch) -> 
         f"{version.posts:,}",
         seconds,
     )
+
+
+def _is_alike(previous: Snapshot, manifest: Manifest) -> bool:
+    """Whether it was made as the next version will be."""
+    return bool(previous.version and previous.version.settings == manifest.settings) and not is_format_1(previous)
 
 
 class Refresher:

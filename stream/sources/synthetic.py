@@ -10,7 +10,8 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from normalizer import english, never_write
+from normalizer import english
+from normalizer.language import ENGLISH, Language
 from state.model import Model
 from state.text.tokenizer import EDGE, PLACEHOLDERS
 from stream.posts import Batch
@@ -62,7 +63,7 @@ class Babbler:
 
     def __init__(self, random: np.random.Generator) -> None:
         self._random, self._starter = random, Model(english.STARTER).snapshot()
-        counts, edge, slurs = self._starter.counts, self._starter.id_of(EDGE), never_write.built_in()
+        counts, edge, slurs = self._starter.counts, self._starter.id_of(EDGE), Language.of(ENGLISH).never_write
         self._left, self._right = _Walk(counts.near.T.tocsr(), edge), _Walk(counts.near, edge)
         self._spellings = np.array(
             ["" if word == EDGE or word in slurs else _SPELLED.get(word, word) for word in counts.words], object

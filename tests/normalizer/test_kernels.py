@@ -9,6 +9,7 @@ from numba import njit
 
 from normalizer.context import network
 from normalizer.forest import Feature, Forest, record_of
+from normalizer.language import Language
 from normalizer.language_model import LanguageModel, near_lifts
 from normalizer.spelling import channel, forms
 from normalizer.spelling.letter_model import letter_costs, spelling_costs
@@ -47,19 +48,21 @@ def test_edit_distance_and_the_channel_with_unit_costs(a, b):
 
 
 def test_the_channel_learns_which_edits_are_usual():
-    costs = channel.learn_costs([(stem + "in", stem + "ing") for stem in ("go", "runn", "walk", "see", "eat", "talk")])
+    costs = channel.learn_costs(
+        [(stem + "in", stem + "ing") for stem in ("go", "runn", "walk", "see", "eat", "talk")], Language.of("en")
+    )
     usual, unusual = (distances(points(written), points("hoping"), costs)[1] for written in ("hopin", "hopig"))
     assert usual + 1 < unusual
 
 
 def test_a_slip_to_the_next_key_costs_less_than_one_to_a_far_key():
-    costs = channel.learn_costs([("hoping", "hoping")] * 2000)
+    costs = channel.learn_costs([("hoping", "hoping")] * 2000, Language.of("en"))
     near, far = (distances(points(written), points("hoping"), costs)[1] for written in ("hopong", "hopzng"))
     assert near + 2 < far < 9
 
 
 def test_reduced_forms():
-    reduced = forms.forms_of(["Gr8'ééz"], {ord("8"): "ate"})
+    reduced = forms.forms_of(["Gr8'ééz"], {"8": "ate"})
     text, bounds = "".join(map(chr, reduced.points)), reduced.bounds[0]
     assert [text[bounds[i] : bounds[i + 1]] for i in range(4)] == ["gr8'ééz", "grateeez", "gratez", "grts"]
 

@@ -7,7 +7,6 @@ import pytest
 
 from normalizer import Normalizer
 from normalizer.evaluation import score
-from state.model import Model
 from stream.sources.synthetic import Babbler
 from tests.harness import made_up_posts, status, tmrw
 
@@ -118,7 +117,7 @@ def test_another_language_needs_only_labels(tmp_path):
     labels = {"hab": "habe", "morgn": "morgen", "sehn": "sehen", "is": "ist", "nich": "nicht"}
     tmrw("train", write_norm(tmp_path / "de.norm", posts, labels), "--model", tmp_path / "model", "--from-scratch")
     assert Normalizer.load(tmp_path / "model").normalize("das is morgn, ppl").text == "das ist morgen, ppl"
-    assert not Model(tmp_path / "model").snapshot().part("ranker")["is_english"][0]
+    assert Normalizer.load(tmp_path / "model").language == "de"
 
 
 def test_scores_follow_their_definitions():

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from normalizer import Normalizer, english, never_write
+from normalizer import Normalizer, english
+from normalizer.word_files import read_words
 from normalizer.words import shortlists
 from state.model import Model
 from state.text.tokenizer import EDGE, PLACEHOLDERS
@@ -98,7 +99,7 @@ def test_everything_outside_an_edit_comes_back(starter, text):
 
 
 def test_no_spelling_of_a_slur_is_mended_into_one(starter):
-    slurs = never_write.read_words(english.NEVER_WRITE)
+    slurs = read_words(english.FOLDER / "never-write.txt")
     spellings = [
         spelling for slur in slurs for spelling in (slur + slur[-1] * 3, slur[:-1], slur + "z", slur, slur + "s")
     ]

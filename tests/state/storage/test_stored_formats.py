@@ -10,6 +10,7 @@ from normalizer import Normalizer, migration
 from normalizer.labels import LabelCounts
 from normalizer.ranker import Ranker
 from state.model import Model
+from state.storage.manifest import FORMAT
 from stream.learning import lifecycle
 from tests.harness import bigrams_of, made_up_posts, status, stored_bigrams, tmrw
 
@@ -36,7 +37,7 @@ def test_format_1_gets_todays_ranker_and_keeps_its_owners_labels(tmp_path):
     before, old = model.manifest(), model.snapshot()
     lifecycle.prepare(model, from_scratch=False)
     after, new = model.manifest(), model.snapshot()
-    assert json.loads((tmp_path / "model/manifest.json").read_text())["format"] == 2
+    assert json.loads((tmp_path / "model/manifest.json").read_text())["format"] == FORMAT
     assert migration.is_format_1(old) and not migration.is_format_1(new)
     assert Ranker.of(new).labels.labelled == LabelCounts.from_arrays(old.part("ranker")).labelled
     assert all(new.parts[part] == old.parts[part] for part in ("counts", "clusters", "skipgram", "svd"))
