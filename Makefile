@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# lz4 has no build for Python 3.15 yet.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint starter language
@@ -25,7 +26,7 @@ language: .venv/starter
 	$(BIN)/python -m tools language $(CODE) $(LABELS)
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "tmrw needs Python 3.11 or later: make PYTHON=python3.12")'
+	@command -v $(PYTHON) >/dev/null || { echo "tmrw needs $(PYTHON), or another of 3.14 or later: make PYTHON=..."; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/product: pyproject.toml | $(BIN)/python

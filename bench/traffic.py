@@ -78,6 +78,6 @@ def _ask(connection: http.client.HTTPConnection, due: float, path: str, body: by
         with connection.getresponse() as response:
             response.read()
             return Timing(due, time.monotonic(), response.status)
-    except (OSError, http.client.HTTPException):
+    except OSError, http.client.HTTPException:
         connection.close()
         return Timing(due, time.monotonic(), 0)

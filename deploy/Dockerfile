@@ -1,5 +1,5 @@
 # docker build -f deploy/Dockerfile .
-FROM python:3.12.8-slim-bookworm
+FROM python:3.14.8-slim-trixie
 # LightGBM, which `tmrw train` uses, needs OpenMP.
 RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -r /var/lib/apt/lists/*
 COPY pyproject.toml README.md LICENSE NOTICE.md /source/

@@ -20,6 +20,7 @@ _PACKAGES = {
     "chromium": ("chromium", None),
     "kcat": ("kcat", None),
     "docker-compose": (None, "docker-compose"),
+    "gensim": (None, "gensim"),  # PyPI's does not build on Python 3.14. Its program is a Python that has it.
 }
 
 
@@ -28,7 +29,8 @@ class Unavailable(Exception):
 
 
 def find(name: str) -> str:
-    found = shutil.which(name) or shutil.which(name, path=CACHE / f"conda-{name}/bin")
+    program = "python" if name == "gensim" else name
+    found = shutil.which(name) or shutil.which(program, path=CACHE / f"conda-{name}/bin")
     if not found:
         package = _PACKAGES[name][0] or name
         raise Unavailable(f"{name} is not installed: install the package {package}, or run deploy/local-stack install")

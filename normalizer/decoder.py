@@ -84,13 +84,13 @@ class Decoder:
         return self._ranker.word_ranker(self.snapshot, self._model, mining.sure_variants(self._mined.shortlists))
 
     @cached_property
-    def _unmasker(self) -> "Unmasker":
+    def _unmasker(self) -> Unmasker:
         from normalizer.masked.unmasker import Unmasker  # A kind that is off does not even cost its import.
 
         return Unmasker(self._word_ranker.describer, self._never_write)
 
     @cached_property
-    def _splitter(self) -> "Splitter":
+    def _splitter(self) -> Splitter:
         from normalizer.hashtags.splitter import Splitter
 
         return Splitter(self._word_ranker.describer.dictionary, self._never_write)

@@ -76,7 +76,8 @@ def _recased(form: str, kind: Kind, text: str, start: int, end: int, language: L
     if is_upper and sum(map(str.isupper, around)) > 2 + 2 * sum(map(str.islower, around)):
         return language.upper(form)
     if _CAMEL_CASE.match(original) and form[:1].isupper() and form[1:].islower():
-        shared = sum(takewhile(bool, map(eq, original.lower(), form.lower())))  # A name keeps its inner capitals.
+        # A name keeps its inner capitals.
+        shared = sum(takewhile(bool, map(eq, original.lower(), form.lower(), strict=False)))
         return form[0] + original[1:shared] + form[max(1, shared) :]
     if not original[:1].isupper():
         return form

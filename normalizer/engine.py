@@ -37,7 +37,7 @@ class Engine:
         preferences: Preferences,
         decisions: Sequence[Decision],
         model: Model | None,
-        before: "Engine | None" = None,
+        before: Engine | None = None,
     ) -> None:
         self.learned, self.preferences, self.decisions, self.model = learned, preferences, tuple(decisions), model
         self.snapshot = snapshot = learned.snapshot

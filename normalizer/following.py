@@ -7,7 +7,7 @@ import time
 import weakref
 from collections.abc import Callable, Sequence
 from itertools import count
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 from state.decisions import Decision, Log
 from state.errors import TmrwError
@@ -31,10 +31,7 @@ class _Followed(Protocol):
     def warm_up(self) -> None: ...
 
 
-Followed = TypeVar("Followed", bound=_Followed)
-
-
-class Follower(Generic[Followed]):
+class Follower[Followed: _Followed]:
     """Read `normalizer` once for each request: it is swapped whole, so one answer never mixes versions.
 
     One thread polls the manifest and applies decisions. Another loads each version, so that no decision waits for
@@ -137,7 +134,7 @@ class Follower(Generic[Followed]):
             log.warning("%s", str(error), exc_info=not isinstance(error, TmrwError))
 
 
-def _poll_while_alive(reference: "weakref.ref[Follower]") -> None:
+def _poll_while_alive(reference: weakref.ref[Follower]) -> None:
     for polls in count():
         if not (follower := reference()):
             return

@@ -66,8 +66,8 @@ class Forest:
         weights: np.ndarray,
         start: np.ndarray | float,
         options: dict[str, Any],
-        base: "Forest | None" = None,
-    ) -> "Forest":
+        base: Forest | None = None,
+    ) -> Forest:
         """The trees add to the log odds `start`, and test only `features`. `options` are LightGBM's.
 
         With a `base`, which must be as deep as they are or deeper, they follow its trees and correct them.
@@ -135,7 +135,7 @@ class Forest:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, record: np.dtype) -> "Forest":
+    def from_arrays(cls, arrays: Arrays, record: np.dtype) -> Forest:
         """Features are stored by name, so a stored forest outlives the addition of new ones."""
         fields = np.array([(record.names or ()).index(name) for name in archive.to_lines(arrays["features"])], np.uint8)
         return cls(record, fields[arrays["splits"]], arrays["thresholds"], arrays["leaves"])

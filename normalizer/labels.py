@@ -48,10 +48,10 @@ class LabelCounts:
     def __contains__(self, pair: tuple[str, str]) -> bool:
         return pair in self.labelled or pair in self.listed
 
-    def __add__(self, other: "LabelCounts") -> "LabelCounts":
+    def __add__(self, other: LabelCounts) -> LabelCounts:
         return LabelCounts(*(mine + theirs for mine, theirs in zip(self._tables(), other._tables(), strict=True)))
 
-    def without(self, words: set[str]) -> "LabelCounts":
+    def without(self, words: set[str]) -> LabelCounts:
         return LabelCounts(*(Pairs({p: n for p, n in table.items() if p[0] not in words}) for table in self._tables()))
 
     def to_arrays(self) -> Arrays:
@@ -64,7 +64,7 @@ class LabelCounts:
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "LabelCounts":
+    def from_arrays(cls, arrays: Arrays) -> LabelCounts:
         tables = {}
         for column in fields(cls):
             if table := archive.section(column.name, arrays):
@@ -84,7 +84,7 @@ class Labels:
     def __len__(self) -> int:
         return len(self.counts) + sum(len(post.spans) for post in self.posts)
 
-    def __add__(self, other: "Labels") -> "Labels":
+    def __add__(self, other: Labels) -> Labels:
         return Labels(self.posts + other.posts, self.counts + other.counts)
 
 

@@ -36,12 +36,12 @@ class Language(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
     respellings: dict[str, str] = {}  # Patterns and their replacements, for words that wordfreq has altered.
 
     @staticmethod
-    def of(code: str) -> "Language":
+    def of(code: str) -> Language:
         """A code such as "pt-BR" or "de_AT" names its language."""
         return _language(code.strip().lower().replace("_", "-").partition("-")[0])
 
     @staticmethod
-    def bundled() -> list["Language"]:
+    def bundled() -> list[Language]:
         return [_language(code) for code in (ENGLISH, *sorted(path.parent.name for path in FOLDER.glob("*/*.toml")))]
 
     @property
@@ -53,7 +53,7 @@ class Language(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         return self.folder / "starter"
 
     @cached_property
-    def word_list(self) -> "WordList":
+    def word_list(self) -> WordList:
         from normalizer.word_list import WordList  # It brings numba, which `tmrw --help` must not wait for.
         from state import archive
 
@@ -81,7 +81,7 @@ class Language(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         return {ord(letter): capital for letter, capital in self.capitals.items()}
 
 
-def language_in(ranker: "Arrays") -> Language:
+def language_in(ranker: Arrays) -> Language:
     """Of a stored ranker. Before format 3, it was only English or not."""
     if "language" in ranker:
         return Language.of(ranker["language"].tobytes().decode())

@@ -33,7 +33,7 @@ class Identifier(NamedTuple):
     is_often_mixed: bool
 
     @staticmethod
-    def of(language: Language) -> "Identifier":
+    def of(language: Language) -> Identifier:
         names, index, zipf = _frequencies()
         own = names.index(language.frequencies) if language.frequencies else -1
         return Identifier(index.table, zipf, own, language.is_often_mixed)

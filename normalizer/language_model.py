@@ -25,7 +25,7 @@ class LanguageModel(NamedTuple):
     class_lifts: np.ndarray
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "LanguageModel":
+    def of(cls, snapshot: Snapshot) -> LanguageModel:
         counts, classes = snapshot.counts, snapshot.clusters.classes
         shares = counts.frequency / np.sqrt(max(counts.frequency.sum(), 1))
         size = len(snapshot.clusters.paths)

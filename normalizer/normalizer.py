@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
 from functools import cache, lru_cache, partial
 from itertools import islice
-from typing import Any, Self, TypeVar, Unpack
+from typing import Any, Self, Unpack
 
 import msgspec
 from msgspec import Struct
@@ -24,7 +24,6 @@ from state.errors import TmrwError
 from state.model import Model
 from state.snapshot import Snapshot
 
-Value = TypeVar("Value")
 _BATCH_POSTS, _BATCH_CHARACTERS = 5000, 1_000_000
 
 
@@ -119,7 +118,7 @@ class Normalizer:
                 raise TypeError("give a list of posts: for one post, call normalize")
             yield [result for batch in _batches(texts) for result in engine.normalize(batch, chosen)]
 
-    def normalize_column(self, values: Iterable[Value], **preferences: Unpack[Options]) -> list[Value | str]:
+    def normalize_column[Value](self, values: Iterable[Value], **preferences: Unpack[Options]) -> list[Value | str]:
         """The normalized texts alone, as for a pandas column. Missing values stay as they are."""
         cells: list[Value | str] = list(values)
         rows = [row for row, cell in enumerate(cells) if isinstance(cell, str)]

@@ -25,9 +25,9 @@ class Preferences:
     threshold: float | None = None  # Each ranker has its own default.
     kinds: frozenset[str] = DEFAULT_KINDS
     alternatives: int = 0
-    rules: "tuple[Rules, ...]" = ()  # Each overrules those before it.
+    rules: tuple[Rules, ...] = ()  # Each overrules those before it.
 
-    def with_options(self, options: Options) -> "Preferences":
+    def with_options(self, options: Options) -> Preferences:
         if not options:
             return self
         from normalizer.decisions.rules import Rules

@@ -45,15 +45,15 @@ class Ranker:
     threshold: float  # The confidence that an edit needs, unless a caller says otherwise.
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "Ranker":
+    def of(cls, snapshot: Snapshot) -> Ranker:
         return cls._from_arrays(snapshot.part("ranker"), ContextNetwork(snapshot.parts["context"]))
 
     @classmethod
-    def of_starter(cls) -> "Ranker":
+    def of_starter(cls) -> Ranker:
         return cls.of(Model(english.STARTER).snapshot())
 
     @classmethod
-    def label_free(cls, language: Language) -> "Ranker":
+    def label_free(cls, language: Language) -> Ranker:
         """For a model with no labels. It knows no word's answer, only how to weigh spelling against usage."""
         is_counted = bool(language.frequencies) and not language.has_dictionary
         arrays = archive.unpack((MULTILINGUAL if is_counted else english.LABEL_FREE_RANKER).read_bytes())
@@ -69,7 +69,7 @@ class Ranker:
         ranker = replace(self, labels=self.labels + sure).word_ranker(snapshot, LanguageModel.of(snapshot))
         return mining.mine(ranker, self.word_forest, self.usage_forest, suggested, established)
 
-    def with_entries(self, listed: Pairs) -> "Ranker":
+    def with_entries(self, listed: Pairs) -> Ranker:
         """With the lines of a list in place of all that it knew of their words. No forest changes."""
         uses = Pairs({pair: _USES_PER_ENTRY * lines for pair, lines in listed.items()})
         return replace(
@@ -95,7 +95,7 @@ class Ranker:
         }
 
     @classmethod
-    def _from_arrays(cls, arrays: Arrays, network: ContextNetwork) -> "Ranker":
+    def _from_arrays(cls, arrays: Arrays, network: ContextNetwork) -> Ranker:
         return cls(
             LabelCounts.from_arrays(arrays),
             language_in(arrays),

@@ -27,7 +27,7 @@ class Reference(Struct, frozen=True):
     version: tuple[int, float] | None  # Its number and when it was published. None for the latest.
 
     @classmethod
-    def to(cls, model: Model, snapshot: Snapshot | None) -> "Reference":
+    def to(cls, model: Model, snapshot: Snapshot | None) -> Reference:
         if is_bundled(model):
             return cls(Path(model.location).resolve().relative_to(_PACKAGE).as_posix(), True, False, None)
         public = _without_password(model.location)

@@ -29,14 +29,14 @@ class WordList:
     rare_frequencies: np.ndarray  # (2, hashes): general and foreign.
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "WordList":
+    def from_arrays(cls, arrays: Arrays) -> WordList:
         words, capitals = archive.to_lines(arrays["words"]), archive.to_lines(arrays["capitals"])
         general, foreign = arrays["zipf"]
         hashes, names = arrays["rare.gaps"].cumsum(dtype=np.uint32), {name.lower(): name for name in capitals}
         return cls(words, keys_of(words), arrays["tiers"].T, general, foreign, names, hashes, arrays["rare.zipf"])
 
     @classmethod
-    def empty(cls) -> "WordList":
+    def empty(cls) -> WordList:
         none = np.zeros((3, 0), np.uint8)
         return cls([], keys_of([]), none.T, none[0], none[0], {}, np.zeros(0, np.uint32), none[:2])
 

@@ -27,12 +27,12 @@ class Arrivals:
     first_seen: np.ndarray  # Seconds since 1970, at the refresh that first found it, or first found it new.
 
     @classmethod
-    def of(cls, snapshot: Snapshot | None) -> "Arrivals":
+    def of(cls, snapshot: Snapshot | None) -> Arrivals:
         if snapshot is None or PART not in snapshot.parts:
             return cls(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, bool), np.zeros(0, np.int64))
         return cls(**snapshot.part(PART))
 
-    def following(self, vocabulary: Counts, prior_uses: np.ndarray, now: float) -> "Arrivals":
+    def following(self, vocabulary: Counts, prior_uses: np.ndarray, now: float) -> Arrivals:
         """The record for the next version. `prior_uses` is the part of each word's count that is the starter's."""
         uses = vocabulary.frequency - prior_uses
         expected = prior_uses * max(uses.sum() / max(prior_uses.sum(), 1), 1 / _RISE**2)

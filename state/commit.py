@@ -50,7 +50,7 @@ class Pending:
         self._bags: list[Bags] = []
         self._delay, self._forgotten = base.delay, Forgotten()
 
-    def following(self, base: Manifest) -> "Pending":
+    def following(self, base: Manifest) -> Pending:
         following = Pending(base, self._sampler)
         following._merged, following._forgotten = self._merged, self._forgotten
         return following

@@ -49,13 +49,13 @@ class Log(Struct, frozen=True):
     last_id: int = 0
 
     @classmethod
-    def read(cls, model: Model, manifest: Manifest) -> "Log":
+    def read(cls, model: Model, manifest: Manifest) -> Log:
         return cls.from_arrays(model.read(manifest.decisions)) if manifest.decisions else cls()
 
     def in_force(self) -> list[Decision]:
         return [decision for decision in self.decisions if decision.undone is None]
 
-    def adding(self, drafts: Iterable[Decision]) -> tuple["Log", list[Decision]]:
+    def adding(self, drafts: Iterable[Decision]) -> tuple[Log, list[Decision]]:
         """The longer log, and each draft as it stands there. One that is already the last word is not added again."""
         now, added, outcome = time.time(), list[Decision](), list[Decision]()
         in_force = self.in_force()
@@ -71,7 +71,7 @@ class Log(Struct, frozen=True):
             raise InvalidDecision(f"a model holds at most {MAX_DECISIONS:,} decisions: undo some first")
         return Log((*self.decisions, *added), self.last_id + len(added)), list(dict.fromkeys(outcome))
 
-    def undoing(self, number: int | None) -> tuple["Log", list[Decision]]:
+    def undoing(self, number: int | None) -> tuple[Log, list[Decision]]:
         """The log with one decision taken back, or with no number all those of the last call. Also gives them."""
         in_force, now = self.in_force(), time.time()
         if number is None:
@@ -90,7 +90,7 @@ class Log(Struct, frozen=True):
         return {"log": np.frombuffer(msgspec.json.encode(self), np.uint8)}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Log":
+    def from_arrays(cls, arrays: Arrays) -> Log:
         try:
             return msgspec.json.decode(arrays["log"].tobytes(), type=cls)
         except (KeyError, msgspec.DecodeError, UnicodeDecodeError) as error:

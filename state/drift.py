@@ -36,7 +36,7 @@ class Epoch:
     vectors: np.ndarray
 
     @classmethod
-    def of(cls, snapshot: Snapshot, before: "Epoch | None") -> "Epoch":
+    def of(cls, snapshot: Snapshot, before: Epoch | None) -> Epoch:
         kept = slice(min(WORDS, len(snapshot.counts.keys)))
         epoch = cls(snapshot.counts.words[kept], snapshot.counts.frequency[kept], snapshot.skipgram.unit(kept))
         if before is None:
@@ -66,7 +66,7 @@ class Epoch:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Epoch":
+    def from_arrays(cls, arrays: Arrays) -> Epoch:
         return cls(
             np.array(archive.to_lines(arrays["words"]), object),
             arrays["frequency"],

@@ -26,7 +26,7 @@ class Forgotten:
     keys: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @classmethod
-    def read(cls, model: Model, manifest: Manifest) -> "Forgotten":
+    def read(cls, model: Model, manifest: Manifest) -> Forgotten:
         return cls(manifest.forgotten, model.read(manifest.forgotten)["keys"]) if manifest.forgotten else cls()
 
     def spares(self, keys: np.ndarray) -> np.ndarray:

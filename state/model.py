@@ -5,7 +5,6 @@ import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,8 +21,6 @@ from state.storage.manifest import KEPT_VERSIONS, Manifest, Version
 from state.text.keys import KeyIndex
 from state.word2vec import kernels
 from state.word2vec.online import Embeddings
-
-Result = TypeVar("Result")
 
 
 class Model:
@@ -52,7 +49,7 @@ class Model:
         except CorruptData as error:
             raise CorruptData(f"{blob} in {self.store.location} is damaged ({error}): restore a backup") from error
 
-    def consistently(self, read: Callable[[Manifest], Result]) -> Result:
+    def consistently[Result](self, read: Callable[[Manifest], Result]) -> Result:
         """Read blobs of one manifest, starting again if a writer removes one meanwhile."""
         while True:
             manifest = self.manifest()
@@ -103,7 +100,7 @@ class Model:
         return vectors
 
     @contextmanager
-    def change(self) -> Iterator["Change"]:
+    def change(self) -> Iterator[Change]:
         change = Change(self)
         try:
             yield change

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -21,8 +20,6 @@ from state.spaces.vectors import Vectors
 from state.storage.manifest import Version
 from state.text.keys import keys_of
 
-Result = TypeVar("Result")
-
 DENSE = ("skipgram", "svd", "lsa", "lda")
 SIMILARITIES = (*DENSE, "ppmi", "brown")
 MIN_COUNT = 5
@@ -37,7 +34,7 @@ class Snapshot:
         self.version = version
 
     @classmethod
-    def of(cls, counts: Counts, clusters: Clusters, skipgram: Vectors, svd: Vectors, level: int = 1) -> "Snapshot":
+    def of(cls, counts: Counts, clusters: Clusters, skipgram: Vectors, svd: Vectors, level: int = 1) -> Snapshot:
         """The counts' phrases are left out. A refresh stores them as a part of their own, which queries never read."""
         counts = replace(counts, phrases=Phrases.none())
         parts = {
@@ -58,7 +55,7 @@ class Snapshot:
         for name in self.parts:
             self._read(name, archive.verify)
 
-    def _read(self, name: str, read: Callable[[bytes], Result]) -> Result:
+    def _read[Result](self, name: str, read: Callable[[bytes], Result]) -> Result:
         try:
             return read(self.parts[name])
         except (CorruptData, KeyError) as error:

@@ -31,7 +31,7 @@ class Url:
     options: dict[str, str] = field(repr=False)
 
     @classmethod
-    def parse(cls, text: str) -> "Url":
+    def parse(cls, text: str) -> Url:
         """Raises ValueError."""
         match = _URL.fullmatch(text.strip())
         if not match or any(int(port) > 65535 for port in re.findall(r":(\d+)(?:,|$)", match["hosts"])):

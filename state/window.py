@@ -25,7 +25,7 @@ class Window(msgspec.Struct, frozen=True):
     unit: Literal["posts", "seconds"]
 
     @classmethod
-    def parse(cls, text: str) -> "Window":
+    def parse(cls, text: str) -> Window:
         match = re.fullmatch(r"(\d{1,12})\s*([smhdw]|posts|)", re.sub(r"[,_](?=\d{3})", "", text.strip().lower()))
         if not match or not int(match[1]):
             raise TmrwError(f"{text!r} is not a window: give a number of posts (500000) or a duration (90m, 12h, 7d)")
@@ -39,7 +39,7 @@ class Window(msgspec.Struct, frozen=True):
         suffix = [suffix for suffix in "smhd" if self.size % _SECONDS[suffix] == 0][-1]
         return f"{self.size // _SECONDS[suffix]}{suffix}"
 
-    def bucket_starts(self, moments: "np.ndarray") -> "np.ndarray":
+    def bucket_starts(self, moments: np.ndarray) -> np.ndarray:
         """The first moment of each moment's bucket. A moment is a post's ordinal, or its time in seconds."""
         buckets = (moments // 1).astype("int64") * BUCKETS // self.size
         return -(-buckets * self.size // BUCKETS)
@@ -57,7 +57,7 @@ class Window(msgspec.Struct, frozen=True):
         return -math.inf
 
 
-def fill_times(times: "np.ndarray", now: float, delay: float) -> "tuple[np.ndarray, float]":
+def fill_times(times: np.ndarray, now: float, delay: float) -> tuple[np.ndarray, float]:
     """Replace missing (NaN) and future times with the stream's own present.
 
     `delay` is how far the stream last ran behind the wall clock. Returns the times and the new delay.

@@ -41,7 +41,7 @@ class Proposals:
     of_word: Columns  # and these tell acronyms from other words.
     has_dictionary: bool  # Without one, ordinary short words pass for acronyms.
 
-    def rows(self, chosen: np.ndarray) -> "Proposals":
+    def rows(self, chosen: np.ndarray) -> Proposals:
         of_phrase, of_word = ({name: part[name][chosen] for name in part} for part in (self.of_phrase, self.of_word))
         return Proposals(
             self.acronyms[chosen], self.phrases[chosen], self.uses[chosen], of_phrase, of_word, self.has_dictionary

@@ -27,7 +27,7 @@ class Scorer(msgspec.Struct, frozen=True):
 
     @classmethod
     @cache
-    def built_in(cls) -> "Scorer":
+    def built_in(cls) -> Scorer:
         return msgspec.json.decode(WEIGHTS.read_bytes(), type=cls)
 
     def best(self, proposals: Proposals) -> tuple[np.ndarray, np.ndarray]:
@@ -43,7 +43,7 @@ class Scorer(msgspec.Struct, frozen=True):
         return rows, np.where(is_first, confidence, confidence * np.minimum(1, room)[groups])
 
     @classmethod
-    def fit(cls, examples: Sequence[tuple[Proposals, np.ndarray]]) -> "Scorer":
+    def fit(cls, examples: Sequence[tuple[Proposals, np.ndarray]]) -> Scorer:
         """From the proposals of several streams, each with a boolean array of which rows are right."""
         ranking = _fit_ranking(examples)
         shortlists = [_shortlist(ranking, proposals) for proposals, _ in examples]

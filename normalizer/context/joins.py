@@ -21,7 +21,7 @@ class WholeWords(NamedTuple):
     halves: np.ndarray  # A Bloom filter of the ways to cut them in two, which rules out most pairs by their keys alone.
 
     @classmethod
-    def of(cls, counts: Counts) -> "WholeWords":
+    def of(cls, counts: Counts) -> WholeWords:
         words = counts.words[: np.count_nonzero(counts.frequency >= _MIN_COUNT)].tolist()
         letters = Characters.of([word.replace("'", "") for word in words if len(word) > 2])
         return cls(KeyIndex(keys_in(letters)).table, _halves(letters.folded, letters.offsets))

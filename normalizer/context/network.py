@@ -42,7 +42,7 @@ class ContextNetwork:
     blob: bytes
 
     @classmethod
-    def of(cls, keys: np.ndarray, inputs: np.ndarray, outputs: np.ndarray, biases: np.ndarray) -> "ContextNetwork":
+    def of(cls, keys: np.ndarray, inputs: np.ndarray, outputs: np.ndarray, biases: np.ndarray) -> ContextNetwork:
         arrays = {"keys": keys, "biases": biases.astype(np.float16)}
         arrays |= archive.nest("inputs", Vectors.of(inputs, _LEVELS).to_arrays())
         arrays |= archive.nest("outputs", Vectors.of(outputs, 2 * _LEVELS).to_arrays())
@@ -50,7 +50,7 @@ class ContextNetwork:
         return cls(archive.pack(arrays, level=19))
 
     @classmethod
-    def untrained(cls) -> "ContextNetwork":
+    def untrained(cls) -> ContextNetwork:
         """It knows no word."""
         return cls.of(np.zeros(0, np.int64), np.zeros((1, WIDTH)), np.zeros((1, WIDTH)), np.zeros(1))
 

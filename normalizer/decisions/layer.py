@@ -25,9 +25,7 @@ _LISTED = 0.4  # The confidence that a misspelling of a name needs to be in the 
 
 
 class DecisionLayer:
-    def __init__(
-        self, snapshot: Snapshot, decisions: Sequence[Decision], before: "DecisionLayer | None" = None
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, decisions: Sequence[Decision], before: DecisionLayer | None = None) -> None:
         """`before` is an earlier layer over the same snapshot, whose index of names may still serve."""
         self._snapshot, self._rules = snapshot, Rules.of_decisions(decisions)
         self._forgotten = ForgottenWords(decisions)

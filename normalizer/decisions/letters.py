@@ -25,12 +25,12 @@ class Letters(NamedTuple):
     ends: np.ndarray
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Letters":
+    def of(cls, texts: Sequence[str]) -> Letters:
         characters = Characters.of(texts)
         return cls.of_spans(characters, characters.offsets[:-1], characters.offsets[1:])
 
     @classmethod
-    def of_spans(cls, characters: Characters, starts: np.ndarray, ends: np.ndarray) -> "Letters":
+    def of_spans(cls, characters: Characters, starts: np.ndarray, ends: np.ndarray) -> Letters:
         points, offsets = _letters(characters.folded, characters.classes, starts, ends)
         return cls(points, offsets[:-1], offsets[1:])
 
@@ -38,7 +38,7 @@ class Letters(NamedTuple):
     def lengths(self) -> np.ndarray:
         return self.ends - self.starts
 
-    def select(self, rows: np.ndarray) -> "Letters":
+    def select(self, rows: np.ndarray) -> Letters:
         return Letters(self.points, self.starts[rows], self.ends[rows])
 
     def strings(self) -> list[str]:

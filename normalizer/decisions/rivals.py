@@ -27,7 +27,7 @@ class Rivals:
         self._uses = np.append(self._counts.frequency, 0)
 
     @staticmethod
-    def of(snapshot: Snapshot) -> "Rivals":
+    def of(snapshot: Snapshot) -> Rivals:
         """One for each version, however often the watch list changes."""
         return _RIVALS.get(snapshot) or _RIVALS.setdefault(snapshot, Rivals(snapshot))
 

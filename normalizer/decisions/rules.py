@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from operator import attrgetter
 
 import numpy as np
@@ -26,7 +27,7 @@ class Rule(Struct, frozen=True, gc=False):
     rejects_all: bool = False  # No edit may be made within it, though it may be part of a longer one.
     rejected: frozenset[str] = frozenset()
 
-    def possessive(self) -> "Rule":
+    def possessive(self) -> Rule:
         if self.pin is None and not self.rejected:
             return self
         rejected = frozenset(form + POSSESSIVE for form in self.rejected)
@@ -43,17 +44,16 @@ class Rules:
         """The keys are `canonical`."""
         self._rules = {word + POSSESSIVE: rule.possessive() for word, rule in rules.items()} | dict(rules)
         self.pins = {word: rule.pin for word, rule in rules.items() if rule.pin is not None}
-        self._index: tuple[PhraseIndex, list[Rule], np.ndarray] | None = None
 
     @classmethod
-    def of_options(cls, protect: Iterable[str], pin: Mapping[str, str]) -> "Rules":
+    def of_options(cls, protect: Iterable[str], pin: Mapping[str, str]) -> Rules:
         rules = {canonical(word): Rule(pin=form) for word, form in pin.items()}
         rules |= dict.fromkeys(map(canonical, protect), _PROTECTED)
         rules.pop("", None)
         return cls(rules)
 
     @classmethod
-    def of_decisions(cls, decisions: Iterable[Decision]) -> "Rules":
+    def of_decisions(cls, decisions: Iterable[Decision]) -> Rules:
         rules: dict[str, Rule] = {}
         for decision in decisions:
             word = canonical(decision.word)
@@ -91,9 +91,9 @@ class Rules:
             return _overruled(choices, mendings or [], size)
         # Without pins, a match matters only where it touches a choice.
         touching = None if self.pins else _spans([*choices, *(mendings or ())])
-        if not len(matches := self._indexed()[0].find(tokens, touching)):
+        if not len(matches := self._indexed[0].find(tokens, touching)):
             return _overruled(choices, mendings or [], size)
-        _, rules, traits = self._indexed()
+        _, rules, traits = self._indexed
         is_protection, is_name = traits[matches[:, 2]].T
         choices, others = _clear_of(choices, matches[is_protection], size), matches[~is_protection].tolist()
         pinned = [match for match in others if rules[match[2]].pin is not None]
@@ -109,13 +109,10 @@ class Rules:
                     choices[within] = _unrejected(tokens, first, last, choices[within], rules[number])
         return _overruled(choices, list(_pins(tokens, is_bound, pinned, rules)), size)
 
+    @cached_property
     def _indexed(self) -> tuple[PhraseIndex, list[Rule], np.ndarray]:
-        # Python 3.11's `cached_property` has one lock for all instances, so a long list would hold up a short one.
-        if self._index is None:
-            rules = list(self._rules.values())
-            traits = np.array([(rule.is_protected, rule.is_name) for rule in rules])
-            self._index = PhraseIndex(list(self._rules)), rules, traits
-        return self._index
+        rules = list(self._rules.values())
+        return PhraseIndex(list(self._rules)), rules, np.array([(rule.is_protected, rule.is_name) for rule in rules])
 
 
 def _spans(choices: list[Choice]) -> np.ndarray:

@@ -45,7 +45,7 @@ class Trie(NamedTuple):
     next_items: np.ndarray  # For each beginning, a bit for each number, modulo 32, that can come next.
 
     @classmethod
-    def of(cls, items: np.ndarray, offsets: np.ndarray, names: Sequence[int]) -> "Trie":
+    def of(cls, items: np.ndarray, offsets: np.ndarray, names: Sequence[int]) -> Trie:
         index = KeyIndex()
         keys, sieve = _beginnings(items.astype(np.int64), offsets), np.zeros(_SIEVE_BITS, bool)
         nodes, sieve[keys >> 32 & (_SIEVE_BITS - 1)] = index.add(keys), True

@@ -36,7 +36,7 @@ class _Readings(NamedTuple):
     derivation: np.ndarray
     row: np.ndarray  # Among the letters that were tried.
 
-    def where(self, rows: np.ndarray) -> "_Readings":
+    def where(self, rows: np.ndarray) -> _Readings:
         return _Readings(*(column[rows] for column in self))
 
 

@@ -76,7 +76,7 @@ class Vocabulary(NamedTuple):
     tokens: int
 
     @classmethod
-    def of(cls, dictionary: Dictionary) -> "Vocabulary":
+    def of(cls, dictionary: Dictionary) -> Vocabulary:
         facts = dictionary.facts
         in_stream, is_listed = facts["count"] > 0, np.minimum(facts["tier"], facts["name_tier"]) < UNLISTED
         # A small stream overstates the frequency of a word that it has seen once or twice.

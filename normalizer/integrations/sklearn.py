@@ -16,7 +16,7 @@ try:
     from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError("TextNormalizer needs scikit-learn 1.6 or later: pip install --upgrade scikit-learn") from error
+    raise ImportError("TextNormalizer needs scikit-learn 1.10 or later: pip install --upgrade scikit-learn") from error
 
 
 class TextNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

@@ -19,42 +19,10 @@ if TYPE_CHECKING:
 MERGED = " "  # The norm of a token that has joined the one before it. spaCy reads an empty norm as not set.
 
 
-@Language.factory(
-    "tmrw_normalizer",
-    assigns=["token.norm"],
-    default_config={
-        "model": None,
-        "language": None,
-        "follow": False,
-        "threshold": None,
-        "kinds": None,
-        "protect": [],
-        "pin": {},
-    },
-)
-def make_component(
-    nlp: Language,
-    name: str,
-    model: str | None,
-    language: str | None,
-    follow: bool,
-    threshold: float | None,
-    kinds: list[str] | None,
-    protect: list[str],
-    pin: dict[str, str],
-) -> "NormSetter":
-    from normalizer.normalizer import Normalizer
-
-    normalizer = Normalizer.load(
-        model, language=language, follow=follow, threshold=threshold, kinds=kinds, protect=protect, pin=pin
-    )
-    return NormSetter(normalizer, nlp.tokenizer)
-
-
 class NormSetter:
     """Sets `norm_`, in lower case as spaCy does, on each token that an edit touches. The text and tokens stay."""
 
-    def __init__(self, normalizer: "Normalizer", tokenizer: Any) -> None:
+    def __init__(self, normalizer: Normalizer, tokenizer: Any) -> None:
         self.normalizer, self._tokenizer = normalizer, tokenizer
 
     def __call__(self, doc: Doc) -> Doc:
@@ -80,6 +48,38 @@ class NormSetter:
             norms = [normalized.lower(), *[MERGED] * (len(span) - 1)]
         for token, norm in zip(span, norms, strict=True):
             token.norm_ = norm or MERGED
+
+
+@Language.factory(
+    "tmrw_normalizer",
+    assigns=["token.norm"],
+    default_config={
+        "model": None,
+        "language": None,
+        "follow": False,
+        "threshold": None,
+        "kinds": None,
+        "protect": [],
+        "pin": {},
+    },
+)
+def make_component(
+    nlp: Language,
+    name: str,
+    model: str | None,
+    language: str | None,
+    follow: bool,
+    threshold: float | None,
+    kinds: list[str] | None,
+    protect: list[str],
+    pin: dict[str, str],
+) -> NormSetter:
+    from normalizer.normalizer import Normalizer
+
+    normalizer = Normalizer.load(
+        model, language=language, follow=follow, threshold=threshold, kinds=kinds, protect=protect, pin=pin
+    )
+    return NormSetter(normalizer, nlp.tokenizer)
 
 
 def _by_tokens(doc: Doc, edits: list[Edit]) -> list[tuple[int, int, list[Edit]]]:

@@ -121,7 +121,7 @@ class Examiner:
         written = [stems[w] for w in word]
         rows["cost"], rows["sensitive"] = costs[word, place], target < matcher.targets.sensitive
         rows["popularity"] = dictionary.popularity[matcher.ids[target]]
-        shapes = np.array(list(map(_shape, written, shown, forms)), np.float32).reshape(-1, len(_SHAPE))
+        shapes = np.array(list(map(_shape, written, shown, forms, strict=False)), np.float32).reshape(-1, len(_SHAPE))
         for name, column in zip(_SHAPE, shapes.T, strict=True):
             rows[name] = column
         rows["cost_per_letter"] = rows["cost"] / rows["form_length"]

@@ -34,7 +34,7 @@ class Rewriter(NamedTuple):
     weights: np.ndarray  # (rows, actions)
 
     @classmethod
-    def fit(cls, pairs: Mapping[tuple[str, str], float]) -> "Rewriter":
+    def fit(cls, pairs: Mapping[tuple[str, str], float]) -> Rewriter:
         """From words and their forms, each with a weight. A word that is kept is its own form."""
         aligned = {pair: outputs for pair in pairs if (outputs := _aligned(*pair))}
         seen: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -62,7 +62,7 @@ class Rewriter(NamedTuple):
         return {"outputs": self.outputs, "weights": np.ascontiguousarray(self.weights.T)}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Rewriter":
+    def from_arrays(cls, arrays: Arrays) -> Rewriter:
         return cls(arrays["outputs"], np.ascontiguousarray(arrays["weights"].T))
 
 
@@ -73,7 +73,7 @@ def _aligned(word: str, meant: str) -> list[str] | None:
     outputs, (stem, hyphen, rest) = list(word), meant.partition("-")
     if hyphen and len(stem) > 1 and rest.startswith(stem) and word.startswith(stem) and "-" not in word:
         meant = f"{stem}-{chr(_REPEAT)}{rest.removeprefix(stem)}"
-    if len(word) == len(meant) and 2 * sum(map(str.__ne__, word, meant)) <= len(word):
+    if len(word) == len(meant) and 2 * sum(map(str.__ne__, word, meant, strict=False)) <= len(word):
         return list(meant)
     matcher, prefix = SequenceMatcher(None, word, meant, autojunk=False), ""
     for change, start, end, first, last in matcher.get_opcodes():

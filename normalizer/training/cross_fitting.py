@@ -61,10 +61,10 @@ class Examples(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+    def joined(cls, parts: Sequence[Examples]) -> Examples:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def where(self, chosen: np.ndarray) -> "Examples":
+    def where(self, chosen: np.ndarray) -> Examples:
         return Examples(rows_where(self.rows, chosen), self.targets[chosen], self.weights[chosen])
 
 

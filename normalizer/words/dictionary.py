@@ -24,6 +24,7 @@ UNLISTED_FREQUENCY = 1.5  # Taken for a word that is rarer in general use, or un
 NAME_SHARE = 0.6  # A word that has a capital this often within a sentence is a name.
 MIN_TARGET_USES = 15  # A word that no dictionary has can be a standard form once the stream has used it this often.
 _LATELY, _ENOUGH_TOKENS = 0.8, 2_000_000  # The most that the window weighs, and the size at which it weighs half that.
+_SHORT, _EVERYDAY_ZIPF = 2, 5.0
 _LATIN = 0x250  # Code points.
 
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray]  # A dictionary's table of keys, `is_standard` and `popularity`.
@@ -123,6 +124,8 @@ class Dictionary:
         standard |= (facts["tier"] <= LARGE_DICTIONARY) & ((facts["count"] > 0) | (facts["general"] >= 1.5))
         standard |= (facts["name_tier"] < UNLISTED) & (facts["general"] >= 2.8)
         if not self.language.has_dictionary:
+            # Nearly every short string is in a counted list, as initials or as a slip.
+            standard &= (self.lengths > _SHORT) | (facts["general"] >= _EVERYDAY_ZIPF) | (not self.has_word_list)
             standard |= facts["chosen"] > 0
         standard &= facts["kept"] + facts["listed_kept"] >= 0.2 * (facts["seen"] + facts["listed"])
         letters = self.characters

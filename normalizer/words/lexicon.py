@@ -27,7 +27,7 @@ class Lexicon:
     rows: np.ndarray  # Of `SHORTLIST_RECORD`.
 
     @classmethod
-    def joined(cls, parts: Sequence["Lexicon"]) -> "Lexicon":
+    def joined(cls, parts: Sequence[Lexicon]) -> Lexicon:
         return cls(
             [variant for part in parts for variant in part.variants],
             [form for part in parts for form in part.forms],
@@ -35,7 +35,7 @@ class Lexicon:
             np.concatenate([np.zeros(0, SHORTLIST_RECORD), *(part.rows for part in parts)]),
         )
 
-    def where(self, chosen: np.ndarray) -> "Lexicon":
+    def where(self, chosen: np.ndarray) -> Lexicon:
         flags = chosen.tolist()
         return Lexicon(
             list(compress(self.variants, flags)),
@@ -53,7 +53,7 @@ class Lexicon:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Lexicon":
+    def from_arrays(cls, arrays: Arrays) -> Lexicon:
         rows = np.empty(len(arrays["kinds"]), SHORTLIST_RECORD)
         columns = {name: np.full(len(rows), value, np.float16) for name, value in _SINCE_FORMAT_3.items()}
         columns |= archive.section("column", arrays)

@@ -41,7 +41,7 @@ class Mined:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Mined":
+    def from_arrays(cls, arrays: Arrays) -> Mined:
         shortlists, by_usage = (
             Lexicon.from_arrays(archive.section(name, arrays)) for name in ("shortlists", "by_usage")
         )

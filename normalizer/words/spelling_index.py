@@ -36,7 +36,7 @@ class SpellingIndex(NamedTuple):
     members: np.ndarray
 
     @classmethod
-    def of(cls, dictionary: Dictionary) -> "SpellingIndex":
+    def of(cls, dictionary: Dictionary) -> SpellingIndex:
         share = (dictionary.pair_uses.sum(1) + 0.01) / (dictionary.facts["seen"] + dictionary.facts["listed"])[
             dictionary.pair_variants
         ]

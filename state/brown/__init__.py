@@ -48,7 +48,7 @@ class Clusters:
         return {"classes": self.classes, "paths": archive.from_lines(self.paths), "age": np.array([self.age])}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Clusters":
+    def from_arrays(cls, arrays: Arrays) -> Clusters:
         return cls(arrays["classes"], archive.to_lines(arrays["paths"]), float(np.sum(arrays.get("age", 0))))
 
 

@@ -51,25 +51,25 @@ class Counts:
     def cells(self) -> int:
         return self.near.nnz + self.far.nnz
 
-    def select(self, ids: np.ndarray) -> "Counts":
+    def select(self, ids: np.ndarray) -> Counts:
         """These words alone, in this order."""
         # Each change of layout sorts in linear time.
         near, far = (table[ids].tocsc()[:, ids].tocsr() for table in (self.near, self.far))
         keys = self.keys[ids]
         return Counts(keys, self.words[ids], self.usage[ids], near, far, self.phrases.made_of(keys))
 
-    def most_frequent(self, limit: int, min_count: int) -> "Counts":
+    def most_frequent(self, limit: int, min_count: int) -> Counts:
         """The commonest words, commonest first."""
         ids = np.flatnonzero(self.frequency >= min_count)
         return self.select(ids[np.argsort(-self.frequency[ids], kind="stable")[:limit]])
 
-    def by_key(self) -> "Counts":
+    def by_key(self) -> Counts:
         return self.select(np.argsort(self.keys))
 
-    def without_pairs_below(self, count: int) -> "Counts":
+    def without_pairs_below(self, count: int) -> Counts:
         return replace(self, near=_at_least(self.near, count), far=_at_least(self.far, count))
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         """Both must be sorted by key, as the sum is, so that adding is a merge in linear time."""
         keys, mine, theirs = merged_keys(self.keys, other.keys)
         words, usage = np.empty(len(keys), object), np.zeros((len(keys), 4), np.int64)
@@ -90,7 +90,7 @@ class Counts:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, is_final: bool = False) -> "Counts":
+    def from_arrays(cls, arrays: Arrays, is_final: bool = False) -> Counts:
         """With `is_final`, nothing may be added to the result, so its counts can be held in 32 bits."""
         words, kind = archive.to_lines(arrays["words"]), narrowest(arrays["usage"]) if is_final else np.int64
         near, far = (archive.to_table(archive.section(name, arrays), kind) for name in ("near", "far"))

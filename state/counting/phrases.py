@@ -24,25 +24,25 @@ class Phrases:
     neighbours: csr_array  # (phrases, 2 * CONTEXTS): its uses by the token before it, and again by the token after.
 
     @classmethod
-    def none(cls) -> "Phrases":
+    def none(cls) -> Phrases:
         return cls(np.zeros(0, np.int64), np.zeros((0, MAX_WORDS), np.int64), csr_array((0, 2 * CONTEXTS), dtype=int))
 
     @cached_property
     def uses(self) -> np.ndarray:
         return self.neighbours.sum(axis=1) // 2
 
-    def rows(self, chosen: np.ndarray) -> "Phrases":
+    def rows(self, chosen: np.ndarray) -> Phrases:
         """The phrases where the boolean array `chosen` is true."""
         return self if chosen.all() else Phrases(self.keys[chosen], self.words[chosen], self.neighbours[chosen])
 
-    def made_of(self, keys: np.ndarray) -> "Phrases":
+    def made_of(self, keys: np.ndarray) -> Phrases:
         """The phrases that have no word but these."""
         if not len(self.keys):
             return self
         is_known = KeyIndex(np.append(keys, 0)).find(self.words.ravel()) >= 0
         return self.rows(np.asarray(is_known.reshape(self.words.shape).all(axis=1)))
 
-    def within(self, cells: int) -> "Phrases":
+    def within(self, cells: int) -> Phrases:
         """The phrases that fit in so many cells. Rare ones go first, and a long phrase is expected to be rarer."""
         if self.neighbours.nnz <= cells:
             return self
@@ -51,7 +51,7 @@ class Phrases:
         chosen[order] = np.diff(self.neighbours.indptr)[order].cumsum() <= cells
         return self.rows(chosen)
 
-    def __add__(self, other: "Phrases") -> "Phrases":
+    def __add__(self, other: Phrases) -> Phrases:
         if not len(self.keys) or not len(other.keys):
             return self if len(self.keys) else other
         keys, mine, theirs = merged_keys(self.keys, other.keys)
@@ -67,7 +67,7 @@ class Phrases:
         return {"keys": self.keys, "words": self.words, **archive.from_table(self.neighbours)}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Phrases":
+    def from_arrays(cls, arrays: Arrays) -> Phrases:
         if not arrays:
             return cls.none()
         return cls(arrays["keys"], arrays["words"], archive.to_table(arrays, width=2 * CONTEXTS))

@@ -36,7 +36,7 @@ class Chain(NamedTuple):
     sizes: np.ndarray  # Each topic's tokens.
 
     @classmethod
-    def of(cls, posts: csr_array, topics: np.ndarray, topic_count: int) -> "Chain":
+    def of(cls, posts: csr_array, topics: np.ndarray, topic_count: int) -> Chain:
         bounds, words = _tokens(posts)
         word_bounds = np.append(0, np.bincount(words, minlength=posts.shape[1]).cumsum())
         order, places = np.argsort(words, kind="stable"), np.empty(len(words), np.uint32)

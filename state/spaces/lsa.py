@@ -24,13 +24,13 @@ class Bags:
     starts: np.ndarray  # Of each post's bucket in the window.
 
     @classmethod
-    def of(cls, tokens: Tokens, starts: np.ndarray) -> "Bags":
+    def of(cls, tokens: Tokens, starts: np.ndarray) -> Bags:
         kept = np.flatnonzero(np.isin(tokens.kinds, (WORD, HASHTAG)))
         posts, keys = tokens.offsets.searchsorted(kept, "right") - 1, tokens.keys[kept]
         return cls(keys[np.lexsort((keys, posts))], np.bincount(posts, minlength=len(starts)), starts)
 
     @classmethod
-    def joined(cls, parts: Sequence["Bags"], horizon: float = -np.inf) -> "Bags":
+    def joined(cls, parts: Sequence[Bags], horizon: float = -np.inf) -> Bags:
         keys, lengths, starts = (
             np.concatenate([np.empty(0, np.int64), *(getattr(part, name) for part in parts)])
             for name in ("keys", "lengths", "starts")
@@ -50,7 +50,7 @@ class Bags:
         return {"ids": ids, "keys": index.keys(), "lengths": self.lengths.astype(np.int32), "starts": self.starts}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Bags":
+    def from_arrays(cls, arrays: Arrays) -> Bags:
         return cls(arrays["keys"][arrays["ids"]], arrays["lengths"], arrays["starts"])
 
     def matrix(self, vocabulary: Counts) -> csr_array:

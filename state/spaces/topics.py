@@ -54,7 +54,7 @@ class Trend(Struct):
         return {"trend": np.frombuffer(msgspec.json.encode(self), np.uint8)}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Trend":
+    def from_arrays(cls, arrays: Arrays) -> Trend:
         return msgspec.json.decode(arrays["trend"].tobytes(), type=cls)
 
 
@@ -103,7 +103,7 @@ class Topics:
             row = by_topic[[number]]
             top = np.argsort(-row.data, kind="stable")[:words]
             probabilities = (row.data[top] / row.data.sum()).astype(float).round(5).tolist()
-            if found := list(map(TopicWord, vocabulary.words[row.indices[top]], probabilities)):
+            if found := list(map(TopicWord, vocabulary.words[row.indices[top]], probabilities, strict=False)):
                 share = round(float(totals[number] / totals.sum()), 5)
                 topics.append(Topic(number, share, shares[number].round(5).tolist(), found))
         return TopicList(self.trend.unit, self.trend.starts, self.trend.posts, topics)

@@ -18,7 +18,7 @@ class Vectors:
     scales: np.ndarray
 
     @classmethod
-    def of(cls, vectors: np.ndarray, levels: int = FULL_PRECISION) -> "Vectors":
+    def of(cls, vectors: np.ndarray, levels: int = FULL_PRECISION) -> Vectors:
         scales = (np.maximum(vectors.max(axis=1), -vectors.min(axis=1)) / levels).astype(np.float32)
         if not np.isfinite(scales).all():
             raise TmrwError("the vectors are not finite, so they were not published")
@@ -49,7 +49,7 @@ class Vectors:
         return {"codes": self.codes.astype(np.int8) if is_small else self.codes, "scales": self.scales}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Vectors":
+    def from_arrays(cls, arrays: Arrays) -> Vectors:
         return cls(arrays["codes"].astype(np.int16, copy=False), arrays["scales"])
 
 

@@ -148,7 +148,7 @@ class Manifest(Struct, kw_only=True):
         return msgspec.json.encode(self)
 
     @classmethod
-    def decode(cls, document: bytes) -> "Manifest":
+    def decode(cls, document: bytes) -> Manifest:
         try:
             written = msgspec.json.decode(document, type=_Header).format
             if written > FORMAT:

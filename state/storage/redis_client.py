@@ -48,7 +48,7 @@ def connect(text: str) -> Target:
         prefix = options.pop("prefix", "tmrw")
         client, location = (_through_sentinel if url.scheme.endswith("+sentinel") else _direct)(url, options)
         client.connection_pool.make_connection()  # Rejects unknown options without connecting.
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise TmrwError(_MALFORMED) from None
     return Target(client, location, prefix)
 

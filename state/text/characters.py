@@ -39,7 +39,7 @@ class Characters(NamedTuple):
     offsets: np.ndarray
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Characters":
+    def of(cls, texts: Sequence[str]) -> Characters:
         points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
         offsets = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
         folded, classes = np.empty(len(points), np.uint32), np.empty(len(points), np.uint8)

@@ -84,16 +84,16 @@ class Tokens(NamedTuple):
             words[i] = PLACEHOLDERS[kinds[i] - MENTION]
         return words
 
-    def of_posts(self, chosen: np.ndarray) -> "Tokens":
+    def of_posts(self, chosen: np.ndarray) -> Tokens:
         """The posts where the boolean array `chosen` is true."""
         lengths = np.diff(self.offsets)
         return self._select(np.repeat(chosen, lengths), np.append(0, lengths[chosen].cumsum()))
 
-    def where(self, kept: np.ndarray) -> "Tokens":
+    def where(self, kept: np.ndarray) -> Tokens:
         """Every post, with only the tokens where the boolean array `kept` is true."""
         return self._select(kept, self.offsets - np.flatnonzero(~kept).searchsorted(self.offsets))
 
-    def _select(self, kept: np.ndarray, offsets: np.ndarray) -> "Tokens":
+    def _select(self, kept: np.ndarray, offsets: np.ndarray) -> Tokens:
         columns = (column[kept] for column in (self.starts, self.ends, self.keys, self.kinds, self.cases))
         return Tokens(self.characters, offsets, *columns)
 

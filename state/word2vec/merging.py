@@ -25,7 +25,7 @@ class Curvature(NamedTuple):
     values: np.ndarray  # (2, _AXES + 1). The last is the mean of all other directions.
 
     @classmethod
-    def of(cls, sample: np.ndarray) -> "Curvature":
+    def of(cls, sample: np.ndarray) -> Curvature:
         """Estimate it from a sample of rows that is drawn from the noise distribution."""
         # Hierarchical softmax has no output rows. Its nodes span what the inputs do.
         met = (sample[:, 1 - side] if sample[:, 1 - side].any() else sample[:, side] for side in range(2))

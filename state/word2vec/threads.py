@@ -31,7 +31,7 @@ class HotRows:
     curvature: Curvature
 
     @classmethod
-    def of(cls, frequency: np.ndarray, total: float, capacity: int, curvature: Curvature) -> "HotRows":
+    def of(cls, frequency: np.ndarray, total: float, capacity: int, curvature: Curvature) -> HotRows:
         rows = np.argpartition(-frequency, min(_HOT_ROWS, len(frequency)) - 1)[:_HOT_ROWS].astype(np.int32)
         places = np.full(capacity, -1, np.int16)
         places[rows] = np.arange(len(rows))

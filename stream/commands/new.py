@@ -38,12 +38,12 @@ def new(since: str | None, location: str | None, as_json: bool, _: None) -> None
     elif found:
         rows = [("word", "stands for", "kind", "status", "uses", "first seen", "evidence"), *map(_row, found)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        print_lines("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        print_lines("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows)
     else:
         log.warning("nothing is new%s", f" in the last {since}" if since else ": let tmrw learn read some posts")
 
 
-def _row(one: "Discovery") -> tuple[str, ...]:
+def _row(one: Discovery) -> tuple[str, ...]:
     status = "served" if one.served else "suggested" if one.evidence else "seen"
     when, evidence = time.strftime("%Y-%m-%d %H:%M", time.localtime(one.first_seen)), ""
     if variant := one.evidence:

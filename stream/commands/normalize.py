@@ -97,11 +97,11 @@ def normalize(
 
 
 def _write(
-    source: "Source",
+    source: Source,
     target: str | None,
     as_json: bool,
     reading: ReadOptions,
-    follower: "Follower",
+    follower: Follower,
     listening: Monitoring,
 ) -> None:
     from stream.outputs.job import Job
@@ -114,9 +114,7 @@ def _write(
         write(job.output(stop_on_signal() if can_stop else threading.Event()), target)
 
 
-def _relay(
-    source: "Source", target: str, dead_letters: str | None, follower: "Follower", listening: Monitoring
-) -> None:
+def _relay(source: Source, target: str, dead_letters: str | None, follower: Follower, listening: Monitoring) -> None:
     from prometheus_client import REGISTRY
 
     from stream import metrics

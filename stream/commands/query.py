@@ -67,7 +67,7 @@ def variants(word: str, as_query: bool, location: str | None, as_json: bool, _: 
     print_lines([f"{'variant':<{width}}  confidence    count  skipgram    svd  cluster  edits  from", *rows])
 
 
-def _with_window(normalizer: "Normalizer", word: str) -> "list[Variant]":
+def _with_window(normalizer: Normalizer, word: str) -> list[Variant]:
     from msgspec.structs import replace
 
     from normalizer.decisions.layer import described

@@ -123,7 +123,7 @@ def undo(number: int | None, location: str, as_json: bool, _: None) -> None:
     _report(_open(location).undo(number), as_json)
 
 
-def _open(location: str) -> "Review":
+def _open(location: str) -> Review:
     from normalizer import Review
 
     return Review(location)
@@ -137,7 +137,7 @@ def _listed(words: Sequence[str], file: Path | None) -> list[str]:
     return [*words, *(read_phrases(file) if file else ())]
 
 
-def _report(decisions: "list[Decision]", as_json: bool) -> None:
+def _report(decisions: list[Decision], as_json: bool) -> None:
     if as_json:
         print_json(decisions)
         return
@@ -146,7 +146,7 @@ def _report(decisions: "list[Decision]", as_json: bool) -> None:
         log.info("and %s more", f"{len(decisions) - _SHOWN:,}")
 
 
-def _line(decision: "Decision") -> str:
+def _line(decision: Decision) -> str:
     moment = time.strftime("%Y-%m-%d %H:%M", time.localtime(decision.time))
     subject = (decision.word or "(a word that is not kept)") + (f" -> {decision.form}" if decision.form else "")
     return f"{decision.id:>4}  {moment}  {decision.action:<7}  {subject}" + ("  (undone)" if decision.undone else "")

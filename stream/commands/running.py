@@ -24,13 +24,13 @@ log = logging.getLogger(__name__)
 _STALL_SECONDS = 60
 
 
-def open_model(location: str | None, language: str | None = None) -> "Model":
+def open_model(location: str | None, language: str | None = None) -> Model:
     from normalizer.bundled import model_at
 
     return model_at(location, language)
 
 
-def normalizer_builder(normalizing: NormalizeOptions, alternatives: int = 0) -> "Builder":
+def normalizer_builder(normalizing: NormalizeOptions, alternatives: int = 0) -> Builder:
     from stream.follower import Builder
 
     return Builder(normalizing, alternatives)

@@ -37,13 +37,13 @@ def topics(words: int, location: str | None, as_json: bool, _: None) -> None:
         log.warning("there are too few posts for topics: let tmrw learn read more")
 
 
-def _line(topic: "Topic") -> str:
+def _line(topic: Topic) -> str:
     most = max(topic.shares) or 1
     bars = "".join(_BARS[round(share / most * (len(_BARS) - 1))] for share in topic.shares)
     return f"{topic.number:>5}  {topic.share:>5.1%}  {bars:<10}  {' '.join(one.word for one in topic.words)}"
 
 
-def _span(found: "TopicList") -> str:
+def _span(found: TopicList) -> str:
     first = found.starts[0]
     since = time.strftime("%Y-%m-%d %H:%M", time.localtime(first)) if found.unit == "seconds" else f"post {first + 1:,}"
     return f"{sum(found.posts):,} posts, from {since} on. Each row of bars has its own scale"

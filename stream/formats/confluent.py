@@ -52,7 +52,7 @@ def _payload(value: bytes, options: ReadOptions) -> bytes | str:
     try:
         if body.lstrip().startswith((b"{", b"[")) and parse(body.decode()) is not None:
             return body
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass  # Avro may open with any byte.
     schema = options.schema_registry and _registry(options.schema_registry).schema(int.from_bytes(value[1:_HEADER]))
     if not schema:
@@ -99,7 +99,7 @@ class _Registry:
                     seen.add(other)
                     self._parsed(other, named, seen)
             return fastavro.parse_schema(json.loads(entry["schema"]), named)
-        except (ValueError, LookupError, TypeError, RecursionError, fastavro.schema.SchemaParseException):
+        except ValueError, LookupError, TypeError, RecursionError, fastavro.schema.SchemaParseException:
             raise TmrwError(f"{self._url}{path} is not a readable Avro schema") from None
 
     def _get(self, path: str) -> dict[str, Any] | None:

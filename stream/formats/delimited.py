@@ -116,7 +116,7 @@ def split_line(line: str, table: Table) -> Row:
     return next(_reader([line.rstrip("\r\n")], table))
 
 
-def _reader(lines: Iterable[str], table: Table, strict: bool = False) -> "Reader":
+def _reader(lines: Iterable[str], table: Table, strict: bool = False) -> Reader:
     return csv.reader(lines, delimiter=table.separator, quotechar='"' if table.is_quoted else None, strict=strict)
 
 

@@ -170,7 +170,7 @@ class Document:
         first = next(values, "").rstrip(", \r")
         try:
             value = json_values.parse(first)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             # One line of many is skipped. An object that spans the file would take all its posts with it.
             if self.kind == "json" or next(values, None) is None:
                 raise self._not_json(first) from None

@@ -52,7 +52,7 @@ def _from_text(text: str) -> float:
     try:
         moment = _moment(text)
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return math.nan
 
 

@@ -29,7 +29,7 @@ class Cluster:
     settings: dict[str, Any] = field(repr=False)  # For any client. They may hold a password.
 
     @classmethod
-    def parse(cls, text: str) -> "Cluster":
+    def parse(cls, text: str) -> Cluster:
         with suppress(ValueError):
             url = Url.parse(text)
             if url.scheme == "kafka" and url.hosts and (topics := _TOPICS.fullmatch(url.path)):
@@ -57,7 +57,7 @@ class Cluster:
         with self.administering() as admin:
             return str(admin.describe_cluster()["cluster_id"])
 
-    def holds(self, other: "Cluster", topic: str) -> bool:
+    def holds(self, other: Cluster, topic: str) -> bool:
         """Whether that cluster's topic is one of this URL's topics."""
         return topic in self.topics and self.id == other.id
 
@@ -65,13 +65,13 @@ class Cluster:
     def translated(self) -> Iterator[None]:
         try:
             yield
-        except (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError):
+        except errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError:
             mechanism = self.settings.get("sasl_mechanism")
             what = "token" if mechanism == "OAUTHBEARER" else "user and password"
             raise TmrwError(
                 f"Kafka at {self.hosts} refused the login: check the {what}, and that it takes {mechanism}"
             ) from None
-        except (errors.KafkaTimeoutError, errors.KafkaConnectionError):
+        except errors.KafkaTimeoutError, errors.KafkaConnectionError:
             settings = "" if self.settings["security_protocol"] == "PLAINTEXT" else ", and the login and certificates"
             raise TmrwError(f"cannot reach Kafka at {self.hosts}: check that a broker runs there{settings}") from None
         except (errors.KafkaError, ssl.SSLError, FileNotFoundError) as error:
@@ -108,7 +108,7 @@ class Cluster:
                         {topic: {"num_partitions": partitions, "configs": config}}, wait_for_metadata=True
                     )
                     return
-                except (errors.PolicyViolationError, errors.InvalidConfigurationError):
+                except errors.PolicyViolationError, errors.InvalidConfigurationError:
                     if number >= len(configs):
                         raise
 

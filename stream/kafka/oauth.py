@@ -2,6 +2,7 @@
 
 import base64
 import json
+import ssl
 import threading
 import time
 import urllib.request
@@ -52,7 +53,8 @@ class Tokens(AbstractTokenProvider):
         try:
             request = urllib.request.Request(self._url, urlencode(form).encode())
             request.add_unredirected_header("Authorization", f"Basic {self._login}")
-            with urllib.request.urlopen(request, timeout=5) as response:
+            # The default opener would keep the trusted certificates as they were at its first use.
+            with urllib.request.urlopen(request, timeout=5, context=ssl.create_default_context()) as response:
                 answer = json.load(response)
             self._token = answer["access_token"]
             self._good_until = time.monotonic() + _USED_SHARE * float(answer.get("expires_in", 60))
@@ -60,5 +62,5 @@ class Tokens(AbstractTokenProvider):
             raise TmrwError(f"oauth_token_url answered HTTP {error.code}: check the client's id and secret") from None
         except (OSError, HTTPException) as error:
             raise TmrwError(f"cannot reach oauth_token_url: {getattr(error, 'reason', error)}") from None
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise TmrwError("oauth_token_url gave no access_token: check that it is the token endpoint") from None

@@ -20,7 +20,7 @@ class TopicRules:
     max_lead_ms: float
 
     @classmethod
-    def of(cls, cluster: Cluster, topic: str) -> "TopicRules":
+    def of(cls, cluster: Cluster, topic: str) -> TopicRules:
         """Kafka's defaults stand in for what a login may not read."""
         with cluster.administering() as admin:
             found = admin.describe_configs([ConfigResource("topic", topic)], config_filter="all")["topic"][topic]

@@ -7,7 +7,6 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import TypeVar
 
 import numpy as np
 
@@ -29,7 +28,6 @@ from stream.sources import Source
 from stream.sources.base import OneWay
 
 log = logging.getLogger(__name__)
-Result = TypeVar("Result")
 
 _MAX_PENDING_TOKENS = 12_000_000
 _FIRST_TOKENS, _SHARE_APART = 100_000, 2
@@ -154,7 +152,7 @@ class Learner:
             self._stop.wait(self._options.commit_every)
         return is_saved
 
-    def _patiently(self, source: Source, write: Callable[[], Result]) -> Result:
+    def _patiently[Result](self, source: Source, write: Callable[[], Result]) -> Result:
         """Nothing more is read while the store is down, so nothing piles up."""
         started, delay = time.monotonic(), 0.25
         while True:

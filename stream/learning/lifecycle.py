@@ -140,7 +140,7 @@ def roll_back(model: Model, number: int | None) -> tuple[int, int]:
         like = replace(chosen, commits=manifest.commits, restored_under=manifest.settings)
         try:
             published = _republish(model, model.snapshot_of(chosen), like, manifest.current, restores=number)
-        except (Superseded, MissingBlob):
+        except Superseded, MissingBlob:
             if model.manifest().current == manifest.current:
                 raise
             continue

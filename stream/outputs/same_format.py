@@ -72,7 +72,7 @@ def table_rows(document: Document, normalize: Normalize, separator: str | None) 
 
     is_first = True
     for batch in map(document.batch, document.records()):
-        rows = map(extended, batch.records, map(added_cell, normalize(batch)))
+        rows = map(extended, batch.records, map(added_cell, normalize(batch)), strict=False)
         yield (opening() if is_first else b"") + delimited_rows(rows, layout)
         is_first = False
     if is_first:

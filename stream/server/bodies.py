@@ -48,7 +48,7 @@ class Allowance:
     def __init__(self) -> None:
         self.held = 0
 
-    def share(self) -> "Share":
+    def share(self) -> Share:
         return Share(self)
 
 
@@ -58,7 +58,7 @@ class Share:
     def __init__(self, allowance: Allowance) -> None:
         self._allowance, self._size = allowance, 0
 
-    def __enter__(self) -> "Share":
+    def __enter__(self) -> Share:
         return self
 
     def __exit__(self, *_: object) -> None:

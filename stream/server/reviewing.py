@@ -70,7 +70,7 @@ class Reviewing:
         counts = normalizer.snapshot.counts
         ids = counts.index.find(keys_of([one.word for one in page]))
         before, after = (_commonest(table, counts) for table in (counts.near[:, ids].T.tocsr(), counts.near[ids]))
-        return Queue(len(found), list(map(Mapping, page, before, after)))
+        return Queue(len(found), list(map(Mapping, page, before, after, strict=False)))
 
     @route("GET", "/v1/watched")
     def watched(

@@ -6,7 +6,7 @@ The parameter `body` is the JSON sent, and `request` the request itself. Any oth
 import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import msgspec
 from starlette import routing
@@ -19,10 +19,8 @@ from starlette.types import Receive, Scope, Send
 from state.errors import StoreUnavailable, TmrwError
 from stream.server.bodies import SMALL_BYTES, Allowance, json_response, problem_response
 
-Handler = TypeVar("Handler", bound=Callable[..., Any])
 
-
-def route(method: str, path: str, **details: Any) -> Callable[[Handler], Handler]:
+def route[Handler: Callable[..., Any]](method: str, path: str, **details: Any) -> Callable[[Handler], Handler]:
     """Marks a method as a route, with the `details` that `Route` takes. A plain method runs in a thread."""
 
     def mark(handler: Handler) -> Handler:
@@ -32,7 +30,7 @@ def route(method: str, path: str, **details: Any) -> Callable[[Handler], Handler
     return mark
 
 
-def routes_of(*owners: object) -> list["Route"]:
+def routes_of(*owners: object) -> list[Route]:
     return [
         Route(getattr(owner, name), **member.route)
         for owner in owners

@@ -26,7 +26,7 @@ class Fingerprint:
     trail: dict[int, int] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, position: str) -> "Fingerprint":
+    def parse(cls, position: str) -> Fingerprint:
         count, checksum, *rest = position.removesuffix(":end").split(":")
         parsed = cls(int(count), int(checksum))
         if rest:

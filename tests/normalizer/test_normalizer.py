@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from normalizer import Normalizer, english
+from normalizer.context import reader
 from normalizer.word_files import read_words
-from normalizer.words import shortlists
 from state.model import Model
 from state.text.tokenizer import EDGE, PLACEHOLDERS
 
@@ -141,7 +141,7 @@ def test_a_column_keeps_its_missing_values(starter):
 def test_threads_agree_while_the_memory_of_unseen_words_turns_over(starter, monkeypatch):
     posts = [f"so goo{'o' * (n % 30)}{'d' * (1 + n // 30)} thx" for n in range(200)]
     expected = starter.normalize_many(posts)
-    monkeypatch.setattr(shortlists, "_MAX_UNSEEN", 20)
+    monkeypatch.setattr(reader, "_MAX_UNSEEN", 20)
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(Normalizer.load().normalize, posts)) == expected
 

@@ -8,6 +8,7 @@ import pytest
 from normalizer import Normalizer
 from normalizer.hashtags.lattice import BEAM, FEATURES, Vocabulary, best_splits
 from normalizer.hashtags.splitter import WEIGHTS
+from normalizer.language import Language
 from normalizer.language_model import LanguageModel
 from normalizer.ranker import Ranker
 from normalizer.words.dictionary import Dictionary
@@ -84,7 +85,9 @@ def test_names_that_the_stream_brings_are_used(starter, tmp_path):
 def test_the_search_ranks_distinct_splits_by_their_features(starter):
     snapshot, weights = starter.snapshot, json.loads(WEIGHTS.read_text())
     weights = np.array([weights[name] for name in FEATURES], np.float32)
-    vocabulary = Vocabulary.of(Dictionary(snapshot, LanguageModel.of(snapshot), Ranker.of(snapshot).labels, True))
+    vocabulary = Vocabulary.of(
+        Dictionary(snapshot, LanguageModel.of(snapshot), Ranker.of(snapshot).labels, Language.of("en"))
+    )
     for tag, ways in (("isit", 8), ("a", 1), ("Top10ofAllTime", BEAM)):
         [scores], cuts, [features] = best_splits(Characters.of([tag]), vocabulary, weights)
         assert np.isfinite(scores).sum() == len(np.unique(cuts[:ways], axis=0)) == ways

@@ -49,6 +49,10 @@ def test_format_1_gets_todays_ranker_and_keeps_its_owners_labels(tmp_path):
     assert Normalizer.load(tmp_path / "model").normalize("see you tomorow").text == "see you tomorrow"
 
 
+def test_format_3_keeps_the_language_that_its_owner_named():
+    assert Model(FIXTURES[2]).manifest().language == Normalizer.load(FIXTURES[2]).language == "en"
+
+
 def test_format_2_keeps_its_decisions_and_topics():
     normalizer = Normalizer.load(FIXTURES[1])
     assert normalizer.normalize("brb, ask Zandrell").text == "be right back, ask Zandrel"

@@ -8,8 +8,8 @@ import click
 import numpy as np
 import pytest
 import scipy.sparse
-from gensim.models import KeyedVectors
 
+from deploy import programs
 from deploy.servers import free_port
 from state.model import Model
 from stream import cli
@@ -93,15 +93,20 @@ def test_queries(learned_once):
     assert "2mrw" in tmrw("variants", "tomorrow")
 
 
+@pytest.mark.parametrize(("kind", "name"), [("vectors", "v.txt"), ("vectors", "v.bin"), ("svd", "s.bin.gz")])
+def test_gensim_loads_the_vectors(need, learned_once, tmp_path, kind, name):
+    snapshot = Model(learned_once).snapshot()
+    tmrw("export", kind, tmp_path / name, "--model", learned_once)
+    loading = f"KeyedVectors.load_word2vec_format({name!r}, binary={'.bin' in name})"
+    script = f"from gensim.models import KeyedVectors; print({loading}['pizza'].tolist())"
+    loaded = json.loads(subprocess.check_output([need(programs.find, "gensim"), "-c", script], cwd=tmp_path))
+    vectors = snapshot.svd if kind == "svd" else snapshot.skipgram
+    np.testing.assert_allclose(loaded, vectors[snapshot.id_of("pizza")], rtol=1e-4)
+
+
 def test_exports_load_in_their_consumers(learned_once, tmp_path):
     snapshot = Model(learned_once).snapshot()
     word = snapshot.id_of("pizza")
-    for kind, name in (("vectors", "v.txt"), ("vectors", "v.bin"), ("svd", "s.bin.gz")):
-        tmrw("export", kind, tmp_path / name, "--model", learned_once)
-        loaded = KeyedVectors.load_word2vec_format(tmp_path / name, binary=".bin" in name)
-        np.testing.assert_allclose(
-            loaded["pizza"], (snapshot.svd if kind == "svd" else snapshot.skipgram)[word], rtol=1e-4
-        )
     tmrw("export", "ppmi", tmp_path / "ppmi.npz", "--model", learned_once)
     assert (scipy.sparse.load_npz(tmp_path / "ppmi.npz") != snapshot.ppmi).nnz == 0
 

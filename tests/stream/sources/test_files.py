@@ -44,7 +44,7 @@ def test_a_file_that_is_being_written_gives_each_post_once(learn, name):
     content = SHAPES[name](POSTS[:40]).encode()
     texts = [text for end in [*range(200, len(content), 7), len(content)] for text in learn(content[:end], name)]
     whole = learn.positions.clear() or learn(content, name)
-    assert len(texts) == 40 and all(map(str.startswith, whole, texts))
+    assert len(texts) == 40 and all(map(str.startswith, whole, texts, strict=False))
     # Half a JSON value is no post, so it is read when it is whole.
     assert texts == whole or "json" not in name
     assert len(learn.positions) == 1
