@@ -45,6 +45,11 @@ class Language(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         return [_language(code) for code in (ENGLISH, *sorted(path.parent.name for path in FOLDER.glob("*/*.toml")))]
 
     @property
+    def is_counted(self) -> bool:
+        """Whether it has a word list that no editor chose."""
+        return bool(self.frequencies) and not self.has_dictionary
+
+    @property
     def folder(self) -> Path:
         return _folder(self.code)
 

@@ -15,7 +15,7 @@ from state.text.keys import KeyIndex, find_key, keys_of
 PATH = languages.FOLDER / "identifier.tmrw"
 # Frequencies are tenths of a Zipf value.
 UNLISTED_ZIPF = 25
-_MAX_ADVANTAGE = 30  # No one word makes a post foreign.
+_MAX_ADVANTAGE = 25  # No one word makes a post foreign.
 # Slang is full of short strings that some language uses, so each counts for little, and so do all together.
 _SHORT_WORD_ADVANTAGE, _MAX_SHORT_WORDS = 6, 4
 _OWN_SHARE = 0.6  # A stream is in a language if this share of its words is about as frequent there as anywhere.

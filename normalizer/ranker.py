@@ -55,10 +55,9 @@ class Ranker:
     @classmethod
     def label_free(cls, language: Language) -> Ranker:
         """For a model with no labels. It knows no word's answer, only how to weigh spelling against usage."""
-        is_counted = bool(language.frequencies) and not language.has_dictionary
-        arrays = archive.unpack((MULTILINGUAL if is_counted else english.LABEL_FREE_RANKER).read_bytes())
+        arrays = archive.unpack((MULTILINGUAL if language.is_counted else english.LABEL_FREE_RANKER).read_bytes())
         ranker = replace(cls._from_arrays(arrays, ContextNetwork.untrained()), language=language)
-        return replace(ranker, costs=channel.in_language(ranker.costs, language)) if is_counted else ranker
+        return replace(ranker, costs=channel.in_language(ranker.costs, language)) if language.is_counted else ranker
 
     def word_ranker(self, snapshot: Snapshot, model: LanguageModel, variants: Iterable[str] = ()) -> WordRanker:
         dictionary = Dictionary(snapshot, model, self.labels, self.language)

@@ -62,13 +62,13 @@ def build_multilingual_ranker(corpus: Corpus, work: Path) -> None:
         if language.code not in (ENGLISH, *_LEFT_OUT):
             labels = Labels(read_labels([labels_of(language, corpus.data)]).posts[:_POSTS_EACH])
             conditions = [Condition(nothing, language), Condition(nothing, language, knows_labels=False)]
-            held_out += hold_out(conditions, folds_of(labels, nothing.counts))
+            held_out += hold_out(conditions, folds_of(labels, nothing.counts, language))
     english, posts = msgspec.structs.replace(Language.of(ENGLISH), has_dictionary=False), corpus.posts()
     vars(english)["word_list"] = WordList.from_arrays(archive.unpack(counted_word_list(english)))
     large, small = (learned(posts[::step], work / f"every-{step}").snapshot() for step in _STREAM_STEPS)
     conditions = [Condition(snapshot, english) for snapshot in (large, small, nothing)]
     conditions.append(Condition(large, english, knows_labels=False))
     labels = Labels(corpus.labels().posts[::_SPAN_STEP]) + read_labels([labels_of(english, corpus.data)])
-    held_out += hold_out(conditions, folds_of(labels, large.counts))
+    held_out += hold_out(conditions, folds_of(labels, large.counts, english))
     ranker = fit.train_anew(held_out, english, ContextNetwork.untrained(), fit.MODEST, LABEL_FREE_THRESHOLD)
     MULTILINGUAL.write_bytes(archive.pack(ranker.to_arrays(), COMPRESSION))

@@ -54,7 +54,7 @@ def build_starter(corpus: Corpus, work: Path, folder: Path, passes: int = PASSES
     if corpus.without:  # The lists were drawn from every source, so they lose the words that only this one brought.
         labels = replace(labels, counts=_common_only(labels.counts, model.snapshot()))
     conditions = [Condition(snapshot, language), Condition(snapshot, language, meets_new_words=True)]
-    folds, network = folds_of(labels, snapshot.counts), ContextNetwork(snapshot.parts["context"])
+    folds, network = folds_of(labels, snapshot.counts, language), ContextNetwork(snapshot.parts["context"])
     ranker = fit.train_anew(hold_out(conditions, folds), language, network, fit.LARGE, THRESHOLD)
     known = _common_only(fit.all_counts(folds, labels), snapshot, {word for word, _ in labels.counts.listed})
     write_starter(snapshot, replace(ranker, labels=known), model.manifest(), folder)
@@ -78,7 +78,7 @@ def build_label_free_ranker(corpus: Corpus, work: Path) -> None:
     middling, small = (learned(posts[::step], work / f"every-{step}").snapshot() for step in _SAMPLE_STEPS)
     language, fewer = Language.of(ENGLISH), set(sorted({word for word, _ in labels.counts.listed})[::2])
     conditions = [Condition(snapshot, language, knows_labels=False) for snapshot in (large, middling, small)]
-    folds = folds_of(Labels(labels.posts[::_LABEL_FREE_STEP], labels.counts.without(fewer)), large.counts)
+    folds = folds_of(Labels(labels.posts[::_LABEL_FREE_STEP], labels.counts.without(fewer)), large.counts, language)
     held_out = hold_out([*conditions, Condition(small, language)], folds)
     held_out += hold_out([Condition(middling, Language.of(UNDETERMINED), knows_labels=False)], folds)
     ranker = fit.train_anew(held_out, language, ContextNetwork.untrained(), fit.MODEST, LABEL_FREE_THRESHOLD)

@@ -1,16 +1,18 @@
 """Finds the pairs of tokens that would make one common word, such as "some thing". The two stages then judge them."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
+from normalizer.language import Language
 from state.counting.counts import Counts
 from state.jit.kernel import kernel, step
 from state.text.characters import Characters
 from state.text.keys import KEY_SEED, KeyIndex, extend_key, find_key, keys_in, mix, span_key
 from state.text.tokenizer import WORD, Tokens
 
-_MIN_COUNT = 50
+_MIN_COUNT, _MIN_ZIPF = 50, 43  # The latter is in tenths.
 _FILTER_BITS = 1 << 21
 
 
@@ -21,8 +23,12 @@ class WholeWords(NamedTuple):
     halves: np.ndarray  # A Bloom filter of the ways to cut them in two, which rules out most pairs by their keys alone.
 
     @classmethod
-    def of(cls, counts: Counts) -> WholeWords:
-        words = counts.words[: np.count_nonzero(counts.frequency >= _MIN_COUNT)].tolist()
+    def of(cls, counts: Counts, language: Language) -> WholeWords:
+        """A language whose starter has read no posts goes by its list, so that it meets the pairs it was fitted to."""
+        if language.is_counted:
+            words = list(compress(language.word_list.words, language.word_list.general >= _MIN_ZIPF))
+        else:
+            words = counts.words[: np.count_nonzero(counts.frequency >= _MIN_COUNT)].tolist()
         letters = Characters.of([word.replace("'", "") for word in words if len(word) > 2])
         return cls(KeyIndex(keys_in(letters)).table, _halves(letters.folded, letters.offsets))
 

@@ -43,7 +43,7 @@ class Reader:
     ) -> None:
         self._counts, self._lexicon = snapshot.counts, lexicon
         self._background = _background(snapshot, model, network, language)
-        self._shortlists, self._whole_words = Shortlists(self._counts, lexicon), WholeWords.of(self._counts)
+        self._shortlists, self._whole_words = Shortlists(self._counts, lexicon), WholeWords.of(self._counts, language)
         knows_most_words = language.has_dictionary and len(self._counts.keys) >= _LARGE_VOCABULARY
         self._familiar = self._shortlists.known if knows_most_words else 0
 

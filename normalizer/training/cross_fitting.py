@@ -163,7 +163,7 @@ def in_context(part: HeldOut, forest: Forest, network: ContextNetwork, plants_va
         variants, texts = common.where(probability(common.rows["log_odds"]) > 0.2), [post.text for post in posts]
         count, random = len(posts) // _POSTS_PER_INNOCENT_USE, np.random.default_rng(part.number)
         made_up = augmentation.innocent_uses(texts, variants, dictionary, count, random)
-    tokens, judgements = judge(posts + made_up, WholeWords.of(snapshot.counts))
+    tokens, judgements = judge(posts + made_up, WholeWords.of(snapshot.counts, dictionary.language))
     shortlists = ranker.shortlists(sorted(set(tokens.spell(np.arange(len(tokens.keys))))), forest)
     reader = Reader(snapshot, dictionary.model, network, shortlists, dictionary.language)
     options, rows, found = reader.read(tokens, partial(ranker.shortlists_of_unseen, forest=forest))

@@ -8,6 +8,7 @@ import numpy as np
 
 from normalizer.context.joins import WholeWords, joinable_pairs
 from normalizer.labels import LabelCounts, LabelledPost, Labels, Pairs, Span
+from normalizer.language import Language
 from state.counting.counts import Counts
 from state.text.characters import spell
 from state.text.tokenizer import CASE_MASK, LOWER, NUMBER, Tokens, tokenize
@@ -30,9 +31,9 @@ class Fold(NamedTuple):
     counts: LabelCounts
 
 
-def folds_of(labels: Labels, vocabulary: Counts) -> list[Fold]:
+def folds_of(labels: Labels, vocabulary: Counts, language: Language) -> list[Fold]:
     """A post stays whole, and so do a word's lines in a list."""
-    random, whole_words = np.random.default_rng(0), WholeWords.of(vocabulary)
+    random, whole_words = np.random.default_rng(0), WholeWords.of(vocabulary, language)
     listed_words = sorted({word for word, _ in labels.counts.listed})
     listed_in = dict(zip(listed_words, random.integers(FOLDS, size=len(listed_words)).tolist(), strict=True))
     texts = sorted({post.text for post in labels.posts})

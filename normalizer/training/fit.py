@@ -12,9 +12,10 @@ from normalizer.context.features import CONTEXT_FEATURES
 from normalizer.context.network import ContextNetwork
 from normalizer.forest import Features, Forest
 from normalizer.labels import LabelCounts, Labels
-from normalizer.language import ENGLISH, Language
+from normalizer.language import ENGLISH, UNDETERMINED, Language
 from normalizer.language_id import language_of
 from normalizer.ranker import Ranker, context_start
+from normalizer.training import rehearsal
 from normalizer.training.cross_fitting import (
     Condition,
     Examples,
@@ -68,11 +69,12 @@ def train(snapshot: Snapshot, labels: Labels, language: Language | None = None) 
     Its forests go on from a bundled ranker's, which hold no word's answer, only how to weigh evidence. Labels that
     come with no posts cannot teach the use of context, so then stage two stays as it is.
     """
-    folds = folds_of(labels, snapshot.counts)
-    forms = Counter(use.forms[0] for fold in folds for use in fold.uses if use.forms[0].isalpha())
-    language = language or language_of(keys_of(list(forms)), np.array(list(forms.values()), np.int64))
+    language = language or _language_of(labels, snapshot)
+    folds, conditions = folds_of(labels, snapshot.counts, language), [Condition(snapshot, language)]
+    if language.is_counted and labels.posts and not len(snapshot.counts.keys):
+        conditions.append(Condition(rehearsal.stream_of([post.text for post in labels.posts]), language))
     base = Ranker.of_starter() if language.code == ENGLISH else Ranker.label_free(language)
-    held_out = hold_out([Condition(snapshot, language)], folds)
+    held_out = hold_out(conditions, folds)
     capacity = _FINE_TUNING._replace(word_base=base.word_forest, context_base=base.context_forest)
     return replace(
         base,
@@ -118,6 +120,12 @@ def retrained(snapshot: Snapshot, ranker: Ranker, labels: Labels, language: str 
 
 def all_counts(folds: Sequence[Fold], labels: Labels) -> LabelCounts:
     return sum((fold.counts for fold in folds), LabelCounts(acronyms=labels.counts.acronyms))
+
+
+def _language_of(labels: Labels, snapshot: Snapshot) -> Language:
+    folds = folds_of(labels, snapshot.counts, Language.of(UNDETERMINED))
+    forms = Counter(use.forms[0] for fold in folds for use in fold.uses if use.forms[0].isalpha())
+    return language_of(keys_of(list(forms)), np.array(list(forms.values()), np.int64))
 
 
 def _fit(

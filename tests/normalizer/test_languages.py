@@ -89,6 +89,10 @@ def test_foreign_names_do_not_make_a_post_foreign(starter):
     assert starter.normalize("a café in São Paulo 2mrw").text == "a café in São Paulo tomorrow"
 
 
+def test_one_word_that_another_language_has_does_not_make_a_post_foreign(starter):
+    assert starter.normalize("stfu hoe").text == "shut the fuck up hoe"
+
+
 def test_a_post_of_unknown_words_is_left_alone_whatever_came_before(starter):
     chance = random.Random(0)
     noise = " ".join("".join(chance.choices(string.ascii_lowercase, k=8)) for _ in range(9))
