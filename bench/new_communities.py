@@ -26,7 +26,8 @@ from stream.learning import lifecycle
 from tools.build_starter import build_starter
 from tools.corpus import Corpus
 
-_PASSES = 1  # To save time, these starters' context networks make one pass, not three.
+# To save time, these starters learn half the posts, and their context networks make one pass, not three.
+_STEP, _PASSES = 2, 1
 _PARTS = {"Skip-gram": "skipgram", "The SVD": "svd", "Brown": "clusters"}
 
 
@@ -35,7 +36,7 @@ def models_for(data: Path, source: str, work: Path) -> tuple[Normalizer, Normali
     starter, learned = work / "starter", work / "learned"
     work.mkdir(parents=True, exist_ok=True)
     if not starter.exists():
-        build_starter(Corpus(data, source), work, starter, _PASSES)
+        build_starter(Corpus(data, source, _STEP), work, starter, _PASSES)
         shutil.rmtree(learned, ignore_errors=True)
     if not learned.exists():
         learned.mkdir()

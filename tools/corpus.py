@@ -31,6 +31,7 @@ class Corpus:
 
     data: Path
     without: str | None = None
+    step: int = 1  # Only every so many posts are learned.
 
     @cached_property
     def sources(self) -> dict[str, list[str]]:
@@ -62,7 +63,7 @@ class Corpus:
                 kept = (post for post in posts if post not in labelled and zlib.crc32(post.encode()) % 100 >= share)
                 (recent if is_recent else tweets).extend(kept)
         random.Random(0).shuffle(recent)
-        return tweets + recent
+        return (tweets + recent)[:: self.step]
 
     def labels(self) -> Labels:
         words, acronyms = (read_labels([path]).counts.listed for path in (english.MODEL_LABELLED, english.ACRONYMS))
