@@ -13,7 +13,8 @@ from stream.server.bodies import MAX_BODY_BYTES
 from stream.server.normalizing import MAX_TEXTS
 
 SMALL_PER_SECOND = 40
-_WORD_LETTERS = 8
+_KNOWN_WORD = "tomorrow"
+_WORD_LETTERS = len(_KNOWN_WORD)
 _LOOKUPS = ("/v1/words/tomorrow", "/v1/status", "/metrics", "/v1/words/lol?by=svd", "/healthz", "/v1/drift?word=love")
 
 
@@ -49,14 +50,16 @@ def other_requests(port: int, posts: Sequence[str], until: float) -> list[Timing
 
 
 def largest_requests(port: int, every: float, until: float) -> list[Timing]:
-    """As many texts and bytes as are allowed, all of words that the server has never seen."""
+    """As many texts and bytes as are allowed, with as many unseen words as a post can have and still be ranked."""
     chance, started, timings = random.Random(0), time.monotonic(), []
     words = (MAX_BODY_BYTES // MAX_TEXTS - len('"", ') - 1) // (_WORD_LETTERS + 1)
     for number in count():
         due = started + 20 + number * every
         if due > until:
             break
-        texts = [" ".join(_unknown_word(chance) for _ in range(words)) for _ in range(MAX_TEXTS)]
+        texts = [
+            " ".join(_unknown_word(chance) if at % 4 else _KNOWN_WORD for at in range(words)) for _ in range(MAX_TEXTS)
+        ]
         body, connection = json.dumps({"texts": texts}).encode(), _connect(port)
         timings.append(_ask(connection, max(due, time.monotonic()), "/v1/normalize", body))
         connection.close()
