@@ -8,7 +8,7 @@ import wordsegment
 
 from bench.report import heading, row
 from normalizer import Normalizer
-from normalizer.never_write import built_in
+from normalizer.language import ENGLISH, Language
 from normalizer.results import Kind, Result
 
 _USUAL: tuple[Kind, ...] = ("spelling", "acronym")
@@ -57,7 +57,7 @@ def share_restored(normalizer: Normalizer, pairs: list[list[str]], kinds: Sequen
     for (noisy, clean), result in zip(pairs, results, strict=True):
         for words in zip(noisy.split(), clean.split(), words_of(noisy, result), strict=True):
             written, meant, made = (word.lower().strip(_PUNCTUATION) for word in words)
-            if written != meant and meant not in built_in():
+            if written != meant and meant not in Language.of(ENGLISH).never_write:
                 outcomes.append((made == meant, made not in (meant, written)))
     right, wrong = (f"{sum(column) / len(outcomes):.1%}" for column in zip(*outcomes, strict=True))
     return len(outcomes), right, wrong

@@ -22,7 +22,6 @@ from normalizer.decisions.phrases import POSSESSIVE, canonical
 from normalizer.decisions.sightings import uses_of
 from normalizer.decisions.watching import Watcher
 from normalizer.language import ENGLISH, Language
-from normalizer.preferences import THRESHOLD
 from normalizer.word_list import UNLISTED
 from state.counting.counts import OPENING, TITLED, Counts, Tally
 from state.model import Model
@@ -30,6 +29,7 @@ from state.snapshot import Snapshot
 from state.text.characters import spell
 from state.text.keys import KeyIndex
 from state.text.tokenizer import tokenize
+from tools.build_starter import THRESHOLD
 
 _LABELS = Path(__file__).with_name("watched-names.tsv")
 _BATCH, _TIMED_POSTS, _TURNS = 5000, 100_000, 5

@@ -86,8 +86,8 @@ def load_server(bench: Workbench) -> None:
         load("HTTP, single unseen posts, flat out", 32, 0)
         load("HTTP, paced", 20, 9)
         with on_cores(CORES[-1:]):
-            learn = command("learn", bench.write("unseen.txt", bench.sample), "--model", model)
+            learn = command("learn", bench.write("more.txt", bench.sample[:5000]), "--model", model)
             learner = subprocess.Popen(["nice", *learn])  # It shares wrk's core, and wrk's waits would count.
-        load("The same, through a refresh and the swap", 20, 9, seconds=20)
+        load("The same, through a refresh and the swap", 20, 9, seconds=45)
         current = Model(model).manifest().current
         assert learner.wait() == 0 and current and current.published < time.time() - 2, "the load missed the swap"

@@ -53,7 +53,11 @@ def inputs(bench: Workbench) -> None:
 
 
 def commands(bench: Workbench) -> None:
-    model, scratch, ten = bench.learned, bench.scratch, bench.write("ten.txt", bench.sample[:10])
+    model, scratch, ten = (
+        bench.learned,
+        bench.scratch,
+        bench.write("ten.txt", [f"{post} too" for post in bench.sample[:10]]),
+    )
     heading("Command, on the corpus's model", "Start to exit")
     copied = ("--model", scratch / "copied")
     row("`copy`", _shown(run("copy", model, scratch / "copied")))

@@ -100,10 +100,11 @@ class Topics:
         shares, totals = tokens / np.maximum(1, tokens.sum(axis=0)), tokens.sum(axis=1)
         topics = []
         for number in np.argsort(-totals, kind="stable").tolist():
-            row = by_topic[[number]]
-            top = np.argsort(-row.data, kind="stable")[:words]
-            probabilities = (row.data[top] / row.data.sum()).astype(float).round(5).tolist()
-            if found := list(map(TopicWord, vocabulary.words[row.indices[top]], probabilities, strict=False)):
+            cells = slice(*by_topic.indptr[number : number + 2])
+            uses, ids = by_topic.data[cells], by_topic.indices[cells]
+            top = np.argsort(-uses, kind="stable")[:words]
+            probabilities = (uses[top] / uses.sum()).astype(float).round(5).tolist()
+            if found := list(map(TopicWord, vocabulary.words[ids[top]], probabilities, strict=True)):
                 share = round(float(totals[number] / totals.sum()), 5)
                 topics.append(Topic(number, share, shares[number].round(5).tolist(), found))
         return TopicList(self.trend.unit, self.trend.starts, self.trend.posts, topics)
